@@ -1,0 +1,1 @@
+"""Verdicts, and the proofs that the checker is asked to accept."""

@@ -1,0 +1,1 @@
+"""Cones: the base class, the catalogue and the algebra."""

@@ -1,0 +1,48 @@
+"""The derivative of a projection: symmetric, with eigenvalues in [0, 1]."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import linalg
+from scipy.sparse.linalg import LinearOperator
+
+from coneverify.arrays import Array, Matrix, dense
+
+
+class Jacobian(LinearOperator):  # type: ignore[misc]
+    """U·diag(weights)·Uᵀ + rest·(I − UUᵀ), for a dense or sparse U with orthonormal columns."""
+
+    def __init__(self, basis: Matrix, weights: Array | float = 1.0, rest: float = 0.0) -> None:
+        super().__init__(np.float64, (basis.shape[0], basis.shape[0]))
+        self.basis = basis
+        self.weights: Array = np.broadcast_to(np.asarray(weights, float), basis.shape[1])
+        self.rest = rest
+
+    @classmethod
+    def from_matrix(cls, matrix: Array) -> Jacobian:
+        """Diagonalise a derivative given as a dense matrix."""
+        weights, basis = np.linalg.eigh((matrix + matrix.T) / 2)
+        return cls(basis, np.clip(weights, 0.0, 1.0))
+
+    def _matmat(self, vectors: Array) -> Array:
+        along = (self.weights - self.rest)[:, None] * (self.basis.T @ vectors)
+        return np.asarray(self.basis @ along + self.rest * vectors)
+
+    def _adjoint(self) -> Jacobian:
+        return self
+
+    def trace(self) -> float:
+        return float(self.weights.sum() + self.rest * (self.shape[0] - self.weights.size))
+
+    def complement(self) -> Jacobian:
+        """I − D: the derivative of the projection onto the polar cone."""
+        return Jacobian(self.basis, 1 - self.weights, 1 - self.rest)
+
+    def spectrum(self, floor: float = 0.0) -> tuple[Matrix, Array]:
+        """Orthonormal eigenvectors (columns) and their eigenvalues, for eigenvalues above `floor`."""
+        kept = np.flatnonzero(self.weights > floor)
+        basis, weights = self.basis[:, kept], self.weights[kept]
+        if self.rest <= floor:
+            return basis, weights
+        others = linalg.qr(dense(self.basis))[0][:, self.weights.size :]
+        return np.hstack([dense(basis), others]), np.r_[weights, np.full(others.shape[1], self.rest)]

@@ -1,0 +1,1 @@
+"""Stationarity, polishing and the second-order test, in floating point."""
