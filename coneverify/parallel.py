@@ -10,6 +10,7 @@ import operator
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -62,8 +63,9 @@ def parallel_map(
     from joblib import Parallel, delayed
 
     listed = list(tasks)
-    workers = Parallel(n_jobs=job_count(n_jobs), return_as="generator")
-    results = workers(delayed(function)(task) for task in listed)
+    workers = Parallel(n_jobs=job_count(n_jobs), return_as="generator", mmap_mode="c")
+    # Dask scatters large arguments, and loses them with their worker; it sends a callable again.
+    results = workers(delayed(partial(function, task))() for task in listed)
     return list(_with_progress(results, len(listed), description))
 
 

@@ -1,0 +1,77 @@
+"""The Gaussian width w = E max{⟨g, v⟩ : v in the cone, ‖v‖ = 1}."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+
+import numpy as np
+from scipy import special
+
+from coneverify.arrays import Array, Seed
+from coneverify.cones.base import Cone
+from coneverify.geometry.dimension import project_with_control
+from coneverify.geometry.estimate import Estimate, exact, sampled
+from coneverify.geometry.oracles import (
+    checked_cone,
+    closed_polar_support,
+    closed_volumes,
+    directions,
+    squares,
+    vanishes,
+)
+from coneverify.geometry.polar_support import PolarBracket
+from coneverify.geometry.sampling import MAX_SAMPLES, Integrand, Plan
+
+_NAME = "Gaussian width"
+_SCOUTS = 32
+_FLOOR = 1e-3
+_NEGLIGIBLE = 1e-13
+
+
+def gaussian_width(
+    cone: Cone,
+    rtol: float = 0.01,
+    samples: int | None = None,
+    method: str = "auto",
+    rng: Seed = None,
+    n_jobs: int | None = 1,
+    max_samples: int = MAX_SAMPLES,
+) -> Estimate:
+    """The width of the cone's part of the unit sphere. The arguments are `statistical_dimension`'s.
+
+    The maximum is ‖Pg‖ unless g lies in the polar cone, where it is negative. If the extreme rays are
+    unknown those samples are bracketed: `value` uses the best vectors found, and `interval` reaches
+    up by `bracket`. As a ray has width 0, `rtol` is relative to at least 0.001.
+
+    >>> from coneverify.cones import Subspace
+    >>> round(gaussian_width(Subspace([[1, 1]])).value, 6)  # E|g| = √(2/π)
+    0.797885
+    """
+    plan = Plan.of(rtol, samples, method, rng, n_jobs, max_samples)
+    dim = checked_cone(cone).ambient_dim
+    volumes = closed_volumes(cone) if plan.closed_form_allowed else None
+    if volumes is not None and volumes[0] < _NEGLIGIBLE:
+        return exact(_NAME, volumes @ _chi_mean(np.arange(dim + 1.0)), math.sqrt(dim))
+    units = directions(cone, plan.rng.standard_normal((_SCOUTS, dim)))
+    columns = partial(_columns, cone, PolarBracket.of(cone, units))
+    return sampled(_NAME, Integrand(columns, dim, jump=0.0, floor=_FLOOR), plan, math.sqrt(dim))
+
+
+def _chi_mean(dims: Array) -> Array:
+    """E‖g‖ in each dimension."""
+    means: Array = math.sqrt(2) * special.poch(dims / 2, 0.5)
+    return means
+
+
+def _columns(cone: Cone, bracket: PolarBracket, points: Array) -> Array:
+    inside, control = project_with_control(cone, points)
+    support, gap = np.sqrt(squares(inside)), np.zeros(len(points))
+    polar = vanishes(inside, points)
+    if polar.any():
+        known = closed_polar_support(cone, points[polar])
+        support[polar] = bracket.lower(points[polar]) if known is None else known
+        if known is None:
+            gap[polar] = np.maximum(bracket.upper(points[polar]) - support[polar], 0.0)
+    rescale = _chi_mean(np.array(float(cone.ambient_dim))) / np.sqrt(squares(points))
+    return np.column_stack([support * rescale, control, gap * rescale])
