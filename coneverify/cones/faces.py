@@ -1,4 +1,4 @@
-"""What the catalogue's cones of sequences and orders share: difference rows and faces of tied entries."""
+"""What the cones of sequences and orders share: difference rows, and faces of tied entries."""
 
 from __future__ import annotations
 

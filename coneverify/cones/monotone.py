@@ -91,5 +91,5 @@ class Monotone(Cone):
         return (entries > 0) | (not self.nonnegative)
 
     def _level_chances(self) -> Array:
-        """The dimension of the face that Gaussian noise lands on sums Bernoulli trials with these odds."""
+        """The number of free levels in projected noise sums independent trials of these chances."""
         return (0.5 if self.nonnegative else 1.0) / np.arange(1, self.ambient_dim + 1)

@@ -125,7 +125,7 @@ class Order(Cone):
     @cached_property
     def _chain(self) -> Indices | None:
         """The nodes from lowest to highest, if the order is total."""
-        # SciPy numbers components in a topological order; were it not so, this would only find no chain.
+        # SciPy numbers components in topological order; otherwise this would merely find no chain.
         ranks = self._ranks
         climbs = ranks[self._edges[:, 1]] - ranks[self._edges[:, 0]]
         is_total = (climbs > 0).all() and np.count_nonzero(climbs == 1) == ranks.size - 1

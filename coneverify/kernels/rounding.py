@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
 from numba import float64
 from numba.extending import intrinsic
 
@@ -20,6 +21,49 @@ def fma(_typing: Any, a: Any, b: Any, c: Any) -> Any:
     return float64(float64, float64, float64), lambda _context, builder, _types, args: builder.fma(
         *args
     )
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def accumulate(_typing: Any, total: Any, term: Any) -> Any:
+    """total + term, in a sum that the compiler may reorder and so vectorise."""
+    return float64(float64, float64), lambda _context, builder, _types, args: builder.fadd(
+        *args, flags=("reassoc",)
+    )
+
+
+@compiled
+def dot(a: Array, b: Array) -> float:
+    """The inner product of a with the start of b."""
+    total = 0.0
+    for i in range(a.size):
+        total = accumulate(total, a[i] * b[i])
+    return total
+
+
+@compiled
+def precise_dot(a: Array, high: Array, low: Array, bound: float) -> float:
+    """⟨a, high + low⟩ to about 1e-31·bound, for a bound on ‖a‖·‖high‖.
+
+    Each product is cut at one fixed binary place, so its leading parts add up exactly in any order.
+    """
+    leading = trailing = 0.0
+    cut = 4 * bound
+    for i in range(a.size):
+        part = fma(a[i], high[i], cut) - cut
+        leading = accumulate(leading, part)
+        trailing = accumulate(trailing, fma(a[i], low[i], fma(a[i], high[i], -part)))
+    return leading + trailing
+
+
+@compiled
+def precise_add(weight: float, a: Array, high: Array, low: Array) -> None:
+    """Add weight·a to a vector that is held as the sum of two floats."""
+    for i in range(a.size):
+        product = weight * a[i]
+        total, lost = two_sum(high[i], product)
+        lost += low[i] + fma(weight, a[i], -product)
+        high[i] = total + lost
+        low[i] = lost - ((total + lost) - total)
 
 
 @compiled
@@ -50,6 +94,16 @@ def mean(values: Array) -> float:
     for _ in range(2):
         total = 0.0
         for i in range(values.size):
-            total += values[i] - estimate
+            total = accumulate(total, values[i] - estimate)
         estimate += total / values.size
     return estimate
+
+
+@compiled
+def precise_product(left: Array, right: Array) -> Array:
+    """left·right, with each entry rounded once."""
+    high, low = np.zeros((2, left.shape[0], right.shape[1]))
+    for i in range(left.shape[0]):
+        for k in range(left.shape[1]):
+            precise_add(left[i, k], right[k], high[i], low[i])
+    return np.asarray(high)
