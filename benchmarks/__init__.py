@@ -1,0 +1,1 @@
+"""Every job timed beside its peers: `python -m benchmarks [filter] [--quick]`."""
