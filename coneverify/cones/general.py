@@ -1,0 +1,134 @@
+"""The exact projection onto any conic form, and its derivative."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from coneverify.arrays import Array, binary_scale
+from coneverify.cones.form import ConicForm
+from coneverify.cones.jacobian import Jacobian
+from coneverify.errors import AccuracyError
+from coneverify.kernels.conic import Solution, System
+from coneverify.kernels.nearest import Solver
+from coneverify.kernels.product import Factor, arrange
+from coneverify.kernels.scaling import balance
+from coneverify.kernels.sensitivity import derivative_defect
+
+_ROUNDING = 1e-13
+_KINK_WIDTH = 1e-12
+_NUDGES = (1e-9, 1e-7, 1e-5)
+
+
+class FormProjector:
+    """Projects flat vectors onto a form to within 1e-12 of their length, or raises `AccuracyError`.
+
+    >>> from coneverify.cones.form import Block
+    >>> rows = np.vstack([np.eye(3), [0, 0, 1]])
+    >>> half = FormProjector(ConicForm.of(rows, [Block("soc", 3), Block("nonneg", 1)]))
+    >>> half.project(np.array([[0.0, 2.0, -5.0]])).round(12)
+    array([[1., 1., 0.]])
+    """
+
+    def __init__(self, form: ConicForm) -> None:
+        self._form = form
+        product, self._order = arrange([Factor(b.kind, b.size, b.alpha) for b in form.blocks])
+        rows = sparse.hstack(form.isometric(), format="csr")[self._order]
+        rows, self._row_bits, self._column_bits = balance(rows, form.dim, product)
+        self._system = System(rows, form.dim, product)
+        linear = rows[: product.linear]
+        self._bounded = np.zeros(rows.shape[1], dtype=bool)
+        self._bounded[linear[np.diff(linear.indptr) == 1].indices] = True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FormProjector, (self._form,)
+
+    def project(self, batch: Array) -> Array:
+        """The projection of each row."""
+        points, scales = _normalised(batch)
+        return self._tidy(points, self._solver.solve(points)) * scales
+
+    def project_with_trace(self, batch: Array) -> tuple[Array, Array]:
+        """Each row's projection, and the trace of the derivative there."""
+        points, scales = _normalised(batch)
+        solutions = self._solver.solve(points)
+        kinks = self._solver.system.kink_point(solutions)
+        traces = [y.size - np.sum(self._defect(y, z) ** 2) for y, z in zip(points, kinks, strict=True)]
+        return self._tidy(points, solutions) * scales, np.array(traces)
+
+    def derivative(self, y: Array) -> Jacobian:
+        """The derivative of the projection at y; at a kink, one of its limits."""
+        points = _normalised(y[None])[0]
+        z = self._solver.system.kink_point(self._solver.solve(points))[0]
+        basis, roots, _ = np.linalg.svd(self._defect(points[0], z), full_matrices=False)
+        weights = 1 - roots**2
+        weights[weights < _ROUNDING] = 0.0
+        weights[weights > 1 - _ROUNDING] = 1.0
+        return Jacobian(basis, weights, 1.0)
+
+    def lift(self, y: Array) -> tuple[Array, Array, Array]:
+        """The projection x, auxiliary values u, and multipliers m for the rows of `form.isometric()`.
+
+        Ax + Bu is in K, m is in K* and orthogonal to it, x − y = Aᵀm and Bᵀm = 0. Where a curved block
+        has no interior, or x is only a limit of the form's points, u or m may not exist: that raises.
+        """
+        points, scales = _normalised(y[None])
+        solution = self._solver.solve(points)
+        x, dim = self._tidy(points, solution)[0], y.size
+        if self._solver.system is not self._system:
+            solution = self._unreduced_solver.solve(points)
+            if np.linalg.norm(solution.w[0, :dim] - x) > 5 * _ROUNDING:
+                raise AccuracyError(
+                    "the form has no multipliers or auxiliary values for this projection"
+                )
+        multipliers = np.empty(self._order.size)
+        inside = solution.m[0] + self._system.product.project(-solution.m[0])
+        multipliers[self._order] = np.ldexp(inside * scales[0], self._row_bits)
+        u = np.ldexp(solution.w[0] * scales[0], self._column_bits)[dim:]
+        return x * scales[0], u, multipliers
+
+    @cached_property
+    def _unreduced_solver(self) -> Solver:
+        return Solver(self._system)
+
+    @cached_property
+    def _solver(self) -> Solver:
+        return self._unreduced_solver
+
+    def _tidy(self, points: Array, solutions: Solution) -> Array:
+        """Make the apex, the cone's own points and coordinates at their bounds exact."""
+        x = solutions.w[:, : points.shape[1]].copy()
+        x[self._bounded[: points.shape[1]] & (np.abs(x) < _ROUNDING / 20)] = 0.0
+        x[np.linalg.norm(x, axis=1) < _ROUNDING] = 0.0
+        return np.where(np.linalg.norm(x - points, axis=1, keepdims=True) < _ROUNDING, points, x)
+
+    def _defect(self, y: Array, z: Array) -> Array:
+        """W with derivative I − WWᵀ. Where weakly active constraints matter, y steps off the kink."""
+        system = self._solver.system
+        for nudge in _NUDGES:
+            free, bound = system.product.either_side(z, _KINK_WIDTH)
+            if (
+                np.abs(system.product.eigenvalues(free) - system.product.eigenvalues(bound)).sum()
+                < 0.01
+            ):
+                return derivative_defect(system, z)
+            loose, tight = derivative_defect(system, free), derivative_defect(system, bound)
+            if np.sum(tight**2) - np.sum(loose**2) < 1e-6:
+                return derivative_defect(system, z)
+            direction = np.random.default_rng(0).standard_normal((1, y.size))
+            try:
+                z = system.kink_point(self._solver.solve(y + nudge * direction))[0]
+            except AccuracyError:
+                continue
+        return derivative_defect(system, z)
+
+
+def _normalised(batch: Array) -> tuple[Array, Array]:
+    """Rows scaled exactly to a length between 1 and 2, or zero, and their scales."""
+    scales = binary_scale(batch)
+    points = batch / scales
+    rest = np.ldexp(0.5, np.frexp(np.linalg.norm(points, axis=1, keepdims=True))[1])
+    return points / rest, scales * rest

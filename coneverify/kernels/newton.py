@@ -1,0 +1,73 @@
+"""Semismooth Newton's method on the optimality conditions, with the test that accepts a solution."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+from scipy.sparse.linalg import splu
+
+from coneverify.arrays import Array, Indices, Matrix
+from coneverify.kernels.conic import Solution, System
+from coneverify.kernels.product import Eigenbasis
+
+_TOLERANCE = 2e-13
+_TARGET = 4e-15
+# Rounding a curved factor by ε moves the projection by ε times its multiplier.
+_LARGEST_CURVED_MULTIPLIER = 4e3
+
+
+def linearise(system: System, z: Array) -> tuple[Eigenbasis, Indices, Array, Matrix]:
+    """At z: the eigenbasis U of P_K′, its eigenvalues d below 1 and their places, and √(1 − d)·UᵀM."""
+    basis, values = system.product.eigenbasis(z), system.product.eigenvalues(z)
+    places = np.flatnonzero(values < 1)
+    rows = basis.coordinates(system.matrix)[places] * np.sqrt(1 - values[places])[:, None]
+    return basis, places, values[places], rows
+
+
+def newton_step(system: System, z: Array, residuals: tuple[Array, Array], damping: float) -> Solution:
+    """The step for residuals taken at z = s − m. `damping` holds back what they leave undetermined."""
+    stationarity, natural = residuals
+    basis, places, values, rows = linearise(system, z)
+    roots, width = np.sqrt(1 - values), stationarity.size
+    diagonal = np.concatenate([np.maximum(system.curvature, damping), -values - damping])
+    right = np.concatenate(
+        [-stationarity - natural @ system.matrix, -roots * basis.coordinates(natural)[places]]
+    )
+    if system.is_dense:
+        matrix = np.diag(diagonal)
+        matrix[width:, :width], matrix[:width, width:] = rows, rows.T
+        unknowns = lapack.dgesv(matrix.T, right, overwrite_a=True)[2] if right.size else right
+    else:
+        matrix = sparse.block_array([[None, rows.T], [rows, None]]) + sparse.diags_array(diagonal)
+        unknowns = splu(matrix.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.01).solve(right)
+    change = np.zeros(natural.size)
+    change[places] = -roots * unknowns[width:]
+    return Solution(unknowns[:width], basis.combination(change) - natural)
+
+
+def polish(system: System, y: Array, start: Solution, steps: int = 30) -> Solution | None:
+    """A solution near `start`, or None if none passes the test.
+
+    The residuals must be negligible, and so must the next step in x, which estimates the error that
+    small residuals hide when the rows are nearly dependent.
+    """
+    point = Solution(start.w.astype(np.longdouble), start.m.astype(np.longdouble))
+    best, best_error, least, stalled = None, _TOLERANCE, np.inf, 0
+    for _ in range(steps):
+        residuals = system.precise_residuals(y, point)
+        residual = float(np.linalg.norm(np.concatenate(residuals)))
+        if not residual < 1e6:
+            break
+        rounded = Solution(point.w.astype(float), point.m.astype(float))
+        damping = min(max(residual * 1e-2, 1e-14), 1e-4)
+        step = newton_step(system, system.kink_point(rounded), residuals, damping)
+        error = max(residual, float(np.linalg.norm(step.w[: system.dim])))
+        curved = np.abs(rounded.m[system.product.linear :]).max(initial=0)
+        if error < best_error and curved < _LARGEST_CURVED_MULTIPLIER:
+            best, best_error = rounded, error
+        least, stalled = (error, 0) if error < 0.7 * least else (least, stalled + 1)
+        if best_error <= _TARGET or stalled > (1 if best else 5):
+            break
+        point = Solution(point.w + step.w, point.m + step.m)
+    return best

@@ -1,0 +1,155 @@
+"""A product K of standard cones: its projection and derivative, with like factors done together."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from coneverify.arrays import Array, Indices, Matrix
+from coneverify.kernels import circular, exponential, power, semidefinite
+
+KINDS = ("zero", "nonneg", "soc", "psd", "exp", "pow")
+_LORENTZ = (np.ones(1), math.sqrt(0.5), math.sqrt(0.5))
+
+
+class Factor(NamedTuple):
+    """One standard cone over `size` rows; the rows of a PSD factor are a flat vector."""
+
+    kind: str
+    size: int
+    alpha: float | None = None
+
+    def centre(self) -> Array:
+        """A point inside both this curved cone and its dual."""
+        if self.kind == "psd":
+            return semidefinite.flat(np.eye(math.isqrt(2 * self.size)))
+        fixed = {"exp": [-1.0, 0.5, 1.25], "pow": [1.0, 1.0, 0.0]}
+        return np.array(fixed[self.kind]) if self.kind in fixed else np.eye(1, self.size)[0]
+
+
+class _Group(NamedTuple):
+    """Consecutive curved factors of one kind and size."""
+
+    kind: str
+    size: int
+    rows: slice
+    alphas: Array
+
+    def points(self, vectors: Array) -> Array:
+        return np.ascontiguousarray(vectors[..., self.rows]).reshape(-1, self.size)
+
+    def project(self, points: Array) -> Array:
+        if self.kind == "soc":
+            return circular.project(points, *_LORENTZ)
+        return semidefinite.project(points) if self.kind == "psd" else self._solve(points)[0]
+
+    def eigenvalues(self, points: Array) -> Array:
+        if self.kind == "soc":
+            return circular.eigenvalues(points, *_LORENTZ)[:, np.minimum(np.arange(self.size), 2)]
+        if self.kind == "psd":
+            return semidefinite.eigenvalues(semidefinite.decompose(points)[0])
+        return self._solve(points)[2]
+
+    def eigenvectors(self, points: Array) -> Array:
+        if self.kind == "soc":
+            return np.linalg.qr(circular.frame(points, *_LORENTZ), mode="complete")[0]
+        if self.kind == "psd":
+            return semidefinite.eigenvectors(semidefinite.decompose(points)[1])
+        return self._solve(points)[1]
+
+    def _solve(self, points: Array) -> tuple[Array, Array, Array]:
+        return exponential.solve(points) if self.kind == "exp" else power.solve(points, self.alphas)
+
+
+class Product:
+    """The product of `factors`, which must be sorted as `arrange` leaves them."""
+
+    def __init__(self, factors: Sequence[Factor]) -> None:
+        self.zeros = sum(factor.size for factor in factors if factor.kind == "zero")
+        self.linear = self.zeros + sum(factor.size for factor in factors if factor.kind == "nonneg")
+        self.curved = tuple(factor for factor in factors if factor.kind not in KINDS[:2])
+        self.size = self.linear
+        self._groups = []
+        for (kind, size), run in itertools.groupby(self.curved, key=lambda factor: factor[:2]):
+            alphas = np.array([factor.alpha or 0.0 for factor in run])
+            rows = slice(self.size, self.size + size * alphas.size)
+            self._groups.append(_Group(kind, size, rows, alphas))
+            self.size = rows.stop
+        self.centre = np.concatenate([np.zeros(self.linear), *(f.centre() for f in self.curved)])
+        """Zero on the linear rows, and inside each curved factor and its dual."""
+
+    def spans(self) -> Iterator[tuple[Factor, slice]]:
+        """Each curved factor with its rows."""
+        start = self.linear
+        for factor in self.curved:
+            yield factor, slice(start, start + factor.size)
+            start += factor.size
+
+    def project(self, vectors: Array) -> Array:
+        """Project along the last axis."""
+        result = np.maximum(vectors, 0.0)
+        result[..., : self.zeros] = 0.0
+        for group in self._groups:
+            target = result[..., group.rows]
+            target[...] = group.project(group.points(vectors)).reshape(target.shape)
+        return result
+
+    def eigenvalues(self, z: Array) -> Array:
+        """Of the projection's derivative at z."""
+        values = (z > 0).astype(float)
+        values[: self.zeros] = 0.0
+        for group in self._groups:
+            values[group.rows] = group.eigenvalues(group.points(z)).ravel()
+        return values
+
+    def eigenbasis(self, z: Array) -> Eigenbasis:
+        """The eigenvectors that go with `eigenvalues(z)`."""
+        return Eigenbasis([(group.rows, group.eigenvectors(group.points(z))) for group in self._groups])
+
+    def either_side(self, z: Array, width: float) -> tuple[Array, Array]:
+        """z moved into K, and away from it: their derivatives differ if z is near a kink."""
+        shift = width * self.centre
+        shift[: self.linear] = width
+        return z + shift, z - shift
+
+
+class Eigenbasis:
+    """A block-diagonal orthogonal matrix U: the identity, but for stacks of blocks on some rows."""
+
+    def __init__(self, stacks: list[tuple[slice, Array]]) -> None:
+        self._stacks = stacks
+
+    def coordinates(self, matrix: Matrix) -> Matrix:
+        """Uᵀ·matrix, for a vector or a dense or sparse matrix."""
+        if sparse.issparse(matrix):
+            parts = [matrix[: self._stacks[0][0].start] if self._stacks else matrix]
+            for rows, blocks in self._stacks:
+                places = np.arange(len(blocks) + 1)
+                diagonal = sparse.bsr_array((blocks.swapaxes(1, 2), places[:-1], places))
+                parts.append(diagonal.tocsr() @ matrix[rows])
+            return sparse.vstack(parts, format="csr")
+        result = matrix.copy()
+        for rows, blocks in self._stacks:
+            part = matrix[rows].reshape(*blocks.shape[:2], math.prod(matrix.shape[1:]))
+            result[rows] = (blocks.swapaxes(1, 2) @ part).reshape(result[rows].shape)
+        return result
+
+    def combination(self, vector: Array) -> Array:
+        """U·vector."""
+        transposed = Eigenbasis([(rows, blocks.swapaxes(1, 2)) for rows, blocks in self._stacks])
+        return np.asarray(transposed.coordinates(vector))
+
+
+def arrange(factors: Sequence[Factor]) -> tuple[Product, Indices]:
+    """The product with like factors side by side, and the original row of each of its rows."""
+    # Second-order cones of one row, and PSD cones of order one, are half-lines.
+    factors = [Factor("nonneg", 1) if f.size == 1 and f.kind != "zero" else f for f in factors]
+    starts = np.cumsum([0, *(factor.size for factor in factors)])
+    order = sorted(range(len(factors)), key=lambda i: (KINDS.index(factors[i].kind), factors[i].size))
+    rows = [np.arange(starts[i], starts[i + 1]) for i in order]
+    return Product([factors[i] for i in order]), np.concatenate([np.arange(0), *rows])
