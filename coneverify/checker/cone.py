@@ -54,6 +54,8 @@ class Member:
     """An exact nonzero point of the cone."""
 
     entries: Integers
+    scale: arb
+    """1/‖entries‖."""
     slack: Integers
     """Ax + Bu for the unit vector is `slack`·`slack_scale`."""
     slack_scale: arb
@@ -110,7 +112,7 @@ class Geometry:
         floats, exponent = as_floats(entries)
         flat = Ball.rounded((floats * np.sqrt(self.metric))[:, None], self._roundings + 1)
         unit = flat * (arb(2) ** exponent / length)
-        return Member(entries, slack, arb(2) ** self.exact.exponent / length, unit)
+        return Member(entries, 1 / length, slack, arb(2) ** self.exact.exponent / length, unit)
 
     def implied_row(self, multipliers: Integers) -> Integers:
         """Check that y ∈ K* and Bᵀy = 0. Then ⟨a, x⟩ ≥ 0 on the cone for a = Aᵀy: return a."""

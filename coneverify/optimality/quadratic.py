@@ -85,11 +85,15 @@ class Quadratic:
             vector = self.apply(unit(vector)) if vector.any() else vector
         return max(1.1 * float(norms(vector)), 0.5)
 
-    @cached_property
+    @property
+    def shift_noise(self) -> float:
+        """What rounding X's diagonal can do to `matrix`, when X is mostly a multiple of I."""
+        return ROUNDOFF * (4 if self.is_explicit else 32) * abs(math.ldexp(self.shift, -self._exponent))
+
+    @property
     def noise(self) -> float:
         """The size of a margin or a multiplier that rounding alone can produce."""
-        shift = abs(math.ldexp(self.shift, -self._exponent))
-        return ROUNDOFF * (8 * (self.size + 4) * self.norm + (4 if self.is_explicit else 32) * shift)
+        return 8 * ROUNDOFF * (self.size + 4) * self.norm + self.shift_noise
 
     def read_point(self, v: Any, name: str) -> tuple[Array, Labels | None]:
         """A nonzero point as a flat vector in the order of X, and the labels of its coordinates."""

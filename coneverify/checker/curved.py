@@ -1,0 +1,119 @@
+"""The inequality that a second-order or PSD block contributes to the local rule.
+
+Both say that a symmetric matrix Z = S + ζ is PSD, where S belongs to p and ζ is linear in d: for a
+second-order block Z is the arrow matrix. With a multiplier Y = LLᵀ and any Q with QᵀZQ ⪯ I,
+
+    ⟨Y, ζ⟩ ≥ (1 − θ)‖QᵀζL‖² − ⟨Y, S⟩/θ      for 0 < θ < 1.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from flint import arb
+from scipy import sparse
+
+from coneverify.checker.ball import Ball, Product, float_above
+from coneverify.checker.cone import Block, Geometry, Member, symmetric_positions
+from coneverify.checker.exact import ExactMatrix, as_floats, as_integers
+from coneverify.checker.fields import Index, Matrix, Record
+from coneverify.checker.outcome import Unsupported, expect, require
+
+MAX_ORDER = 5000
+MAX_ENTRIES = 50_000_000
+
+
+class CurvedMultiplier(Record, frozen=True):
+    """Y = LLᵀ for the block with this number, whose rows are scaled to a largest entry of 1/2 to 1."""
+
+    block: Index
+    factor: Matrix
+
+
+def embedding(block: Block) -> tuple[int, Any]:
+    """The order of a block's matrix, and the sparse 0-1 map from its rows to the matrix's entries."""
+    order = block.side if block.kind == "psd" else block.size
+    if order > MAX_ORDER:
+        raise Unsupported(f"a curved block is past the limit of order {MAX_ORDER}")
+    if block.kind == "psd":
+        entries, rows = np.arange(order**2), symmetric_positions(order).ravel()
+    else:
+        rest = np.arange(1, order)
+        entries = np.r_[np.arange(order) * (order + 1), rest, rest * order]
+        rows = np.r_[np.zeros(order, dtype=int), rest, rest]
+    return order, sparse.csr_array((np.ones(len(rows)), (entries, rows)), (order**2, block.size))
+
+
+def scaled_block(geometry: Geometry, rows: slice) -> tuple[Ball, int]:
+    """A block's rows on flat vectors, divided by 2ᵉ, and e."""
+    matrix = geometry.A[rows].copy()
+    exponent = int(np.frexp(np.abs(matrix.data).max(initial=0.0))[1])
+    matrix.data = np.ldexp(matrix.data, -exponent)
+    return geometry.on_flat_vectors(matrix), exponent
+
+
+class CurvedTerm:
+    def __init__(
+        self, geometry: Geometry, member: Member, block: Block, rows: slice, given: CurvedMultiplier
+    ) -> None:
+        is_usable = block.kind in ("soc", "psd") and geometry.is_direct[rows].all()
+        require(is_usable, "a curved multiplier needs a second-order or PSD block on x alone")
+        order, embed = embedding(block)
+        factor = given.factor
+        is_factor = isinstance(factor, np.ndarray) and factor.ndim == 2 and len(factor) == order
+        expect(is_factor and 1 <= factor.shape[1] <= order, "a factor does not fit its block")
+        if factor.size * max(geometry.dim, order) > MAX_ENTRIES:
+            raise Unsupported("a curved multiplier is past the checker's limit")
+        matrix, exponent = scaled_block(geometry, rows)
+        # Row (i, j) of this map takes the block's rows to entry (i, j) of Z·L.
+        spread = Ball(sparse.kron(sparse.eye_array(order), factor.T, format="csr")) @ Ball(embed)
+        self._times_factor = spread @ Ball(matrix.mid.toarray(), matrix.radius)
+        self.multiplier = self._times_factor.T @ Ball(factor.reshape(-1, 1))
+
+        slack, scale = member.slack[rows], member.slack_scale / arb(2) ** exponent
+        self._overlap = _overlap(embed, slack, factor) * scale
+        floats, size = as_floats(slack)
+        self._slack = Ball.rounded((embed @ floats).reshape(order, order)) * (scale * arb(2) ** size)
+        self._eigenvalues, vectors = np.linalg.eigh(np.nan_to_num(self._slack.mid))
+        self._vectors = Ball(vectors)
+        rotated = self._vectors.T @ (self._slack @ self._vectors)
+        self._slack_error = (rotated - Ball(np.diag(self._eigenvalues))).norm()
+        self._vector_norm = 1 + (self._vectors.T @ self._vectors - Ball(np.eye(order))).norm()
+        # ‖ζ‖ ≤ ‖ζ‖_F for a PSD block, and ‖ζ‖ ≤ √2‖Ad‖ for an arrow matrix.
+        counts = embed.sum(axis=0) if block.kind == "psd" else np.full(block.size, 2.0)
+        self._stretch = _row_sum_norm(matrix.T @ (Ball(sparse.diags_array(counts)) @ matrix)).sqrt()
+
+    def deficit(self, reach: float) -> arb:
+        return 2 * self._overlap / _share(reach)
+
+    def curvature(self, reach: float) -> Product:
+        # VᵀZV ⪯ diag(eigenvalues + room), so Q = V·diag(eigenvalues + room)^(−1/2) will do.
+        room = float_above(self._slack_error + self._stretch * reach * self._vector_norm)
+        scales = (1 - 2.0**-49) / np.sqrt(np.maximum(self._eigenvalues, 0) + room)
+        order, product = len(scales), self._times_factor
+        rotated = self._vectors.T @ Ball(product.mid.reshape(order, -1), product.radius)
+        scaled = Ball.rounded(scales[:, None] * rotated.mid, 1, rotated.radius * float(scales.max()))
+        factor = Ball(scaled.mid.reshape(product.mid.shape), scaled.radius)
+        return factor, factor * (1 - _share(reach))
+
+
+def _share(reach: float) -> arb:
+    """θ."""
+    return arb(min(reach, 1.0) / 4)
+
+
+def _overlap(embed: Any, slack: Any, factor: Any) -> arb:
+    """⟨LLᵀ, S⟩, summed exactly because it nearly cancels."""
+    integers, exponent = as_integers(factor)
+    rows, columns = np.divmod(embed.tocoo().row, len(factor))
+    entries = ExactMatrix(embed[embed.tocoo().row]) @ slack
+    total = entries @ (integers[rows] * integers[columns]).sum(axis=1)
+    return arb(int(total)) * arb(2) ** (2 * exponent)
+
+
+def _row_sum_norm(symmetric: Ball) -> arb:
+    """An upper bound on the spectral norm of a symmetric matrix."""
+    sums = Ball(abs(symmetric.mid)) @ Ball(np.ones((symmetric.mid.shape[0], 1)))
+    spill = symmetric.radius * arb(symmetric.mid.shape[0]).sqrt()
+    return (arb(float(sums.mid.max())) + sums.radius + spill).upper()

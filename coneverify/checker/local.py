@@ -1,0 +1,199 @@
+"""The local rule: no feasible direction near an exact point p is much better than p.
+
+Write a direction as w = p + d with p of unit length, d ⟂ p and ‖d‖ ≤ R. Each constraint gives an
+inequality 2⟨μ, d⟩ ≥ ⟨d, Hd⟩ − κ. With their sum, r = λp − Xp − μ and λI − X + H ⪰ γI on p^⊥,
+
+    ⟨w, (λI − X)w⟩ ≥ γ‖d‖² − 2‖r‖‖d‖ − κ.
+
+`certificates/local-maximum.md` derives every step.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from flint import arb
+from scipy import sparse
+
+from coneverify.checker.ball import Ball, Product, is_definite
+from coneverify.checker.cone import Geometry, Member
+from coneverify.checker.copositive import CopositivityProof, check_copositive
+from coneverify.checker.curved import CurvedMultiplier, CurvedTerm
+from coneverify.checker.exact import as_floats
+from coneverify.checker.fields import Index, Integers, Matrix, Record, Vector
+from coneverify.checker.objective import Objective
+from coneverify.checker.outcome import Unsupported, expect, require
+
+MAX_ENTRIES = 50_000_000
+_SHRINK = 1 - 2.0**-18  # covers the rounding of a row's norm
+
+
+class Kink(Record, frozen=True):
+    """Rows that vanish at p, and a copositive form in their values."""
+
+    rows: list[Index]
+    form: Matrix
+    proof: CopositivityProof
+
+
+class Multipliers(Record, frozen=True, omit_defaults=True):
+    """Rows are numbered through the cone's rows and then the cuts."""
+
+    cuts: list[Integers]
+    rows: list[Index]
+    weights: Vector
+    curved: list[CurvedMultiplier]
+
+
+class LocalProof(Record, frozen=True, omit_defaults=True):
+    multipliers: Multipliers
+    reach: float
+    """R."""
+    floor: float
+    """γ."""
+    coupling: Matrix | None = None
+    kink: Kink | None = None
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Linear constraints on flat vectors, each scaled so that its largest entry is 1/2 to 1."""
+
+    matrix: Ball
+    slack: list[arb]
+    is_equality: np.ndarray[Any, Any]
+
+
+class Inequality:
+    """The constraints' inequalities at one point, summed for any reach."""
+
+    def __init__(self, geometry: Geometry, member: Member, multipliers: Multipliers) -> None:
+        self._geometry, self._member = geometry, member
+        if len(multipliers.cuts) * (geometry.lifted.nnz + geometry.dim) > MAX_ENTRIES:
+            raise Unsupported("the proof has more cuts than the checker's limit")
+        self._cuts = [geometry.implied_row(cut) for cut in multipliers.cuts]
+        self.rows, self.weights = self.select(multipliers.rows), multipliers.weights
+        expect(self.weights.shape == (len(multipliers.rows),), "each row needs one weight")
+        named = [multiplier.block for multiplier in multipliers.curved]
+        expect(len(set(named)) == len(named), "a block has two multipliers")
+        spans = list(geometry.spans())
+        expect(all(block < len(spans) for block in named), "a multiplier names no block")
+        self.curved = [CurvedTerm(geometry, member, *spans[m.block], m) for m in multipliers.curved]
+
+    def select(self, numbers: list[int]) -> Rows:
+        geometry, member, height = self._geometry, self._member, len(self._geometry.kinds)
+        expect(numbers == sorted(set(numbers)), "rows must be listed in increasing order")
+        expect(all(0 <= i < height + len(self._cuts) for i in numbers), "a row does not exist")
+        own = np.array([i for i in numbers if i < height], dtype=int)
+        is_linear = np.isin(geometry.kinds[own], ("zero", "nonneg"))
+        require((is_linear & geometry.is_direct[own]).all(), "a row is not a linear constraint on x")
+        matrix = geometry.A[own]
+        exponents = np.frexp(abs(matrix).max(axis=1).toarray().ravel())[1]
+        matrix.data = np.ldexp(matrix.data, -np.repeat(exponents, np.diff(matrix.indptr)))
+        parts, two = [matrix], arb(2)
+        slack = [
+            member.slack_scale * s / two ** int(e) if s else arb(0)
+            for s, e in zip(member.slack[own], exponents, strict=True)
+        ]
+        for cut in (self._cuts[i - height] for i in numbers[len(own) :]):
+            row, exponent = as_floats(cut)
+            parts.append(sparse.csr_array(row[None]))
+            slack.append(member.scale * int(cut @ member.entries) / two**exponent)
+        is_equality = np.r_[geometry.kinds[own] == "zero", np.zeros(len(numbers) - len(own), bool)]
+        return Rows(geometry.on_flat_vectors(sparse.vstack(parts)), slack, is_equality)
+
+    def multiplier(self) -> Ball:
+        """μ."""
+        total = self.rows.matrix.T @ Ball(self.weights[:, None])
+        return sum((term.multiplier for term in self.curved), total)
+
+    def deficit(self, reach: float) -> arb:
+        """κ."""
+        pairs = zip(self.weights.tolist(), self.rows.slack, strict=True)
+        total = sum((slack * weight * 4 for weight, slack in pairs), arb(0))
+        return sum((term.deficit(reach) for term in self.curved), total)
+
+    def curvature(self, reach: float, coupling: Any = None) -> list[Product]:
+        """H. A row a with weight y gives 2⟨a, d⟩⟨c, d⟩ for a row c with R‖c‖ ≤ y."""
+        rows, is_equality = self.rows.matrix, self.rows.is_equality
+        if coupling is None:
+            sizes = np.where(is_equality, 1.0, self.weights * _SHRINK) / reach
+            coupling = sparse.diags_array(sizes / _row_norms(rows.mid)) @ rows.mid
+        expect(coupling.shape == rows.mid.shape, "the coupling does not fit the rows")
+        is_short = _row_norms(coupling) * reach * (1 + 2.0**-20) <= self.weights
+        require((is_equality | is_short).all(), "a row's weight does not cover its coupling")
+        return [(rows, Ball(coupling)), *(term.curvature(reach) for term in self.curved)]
+
+    def kink_term(self, rows: list[int], form: Any) -> Product:
+        """−⟨z, Sz⟩ for z = Ad. The rows vanish at p, so z ≥ 0."""
+        selected = self.select(rows)
+        require(
+            all(slack == 0 for slack in selected.slack), "a kink's row does not vanish at the point"
+        )
+        return selected.matrix, Ball(form) @ selected.matrix * -0.5
+
+
+@dataclass(frozen=True)
+class LocalBound:
+    """⟨w, (λI − X)w⟩ ≥ floor·‖d‖² − 2·residual·‖d‖ − deficit for feasible w with ‖d‖ ≤ reach."""
+
+    reach: arb
+    floor: arb
+    residual: arb
+    deficit: arb
+
+    def radius(self) -> arb:
+        """Unit vectors this close to p have ‖d‖ ≤ reach."""
+        return self.reach / (1 + self.reach * self.reach).sqrt()
+
+    def enclosure(self) -> arb:
+        """ε: the right side is positive beyond it, so a local maximum lies within it."""
+        require(self.floor > 0, "the proof has no positive margin")
+        root = (self.residual * self.residual + self.floor * self.deficit).sqrt()
+        enclosure = (self.residual + root) / self.floor
+        require(enclosure < self.reach, "the enclosure is not inside the radius")
+        return enclosure
+
+    def excess(self) -> arb:
+        """How much better than p a feasible unit vector within the radius could be."""
+        sag = (-self.floor).max(arb(0)) * self.reach
+        return self.deficit + (2 * self.residual + sag) * self.reach
+
+
+def across(objective: Objective, unit: Ball, value: float, products: list[Product]) -> Product:
+    """A term pbᵀ + bpᵀ, which vanishes on p^⊥, with b chosen to make p a harmless eigenvector."""
+    p = unit.mid
+    image = value * p - objective.matrix.mid @ p
+    for left, right in products:
+        image += left.mid.T @ (right.mid @ p) + right.mid.T @ (left.mid @ p)
+    return unit.T, Ball((((p.T @ image).item() + 1) / 2 * p - image).T)
+
+
+def check_local(
+    geometry: Geometry, objective: Objective, member: Member, proof: LocalProof
+) -> LocalBound:
+    require(2.0**-100 <= proof.reach <= 2.0**10, "the reach is out of range")
+    inequality = Inequality(geometry, member, proof.multipliers)
+    products = inequality.curvature(proof.reach, proof.coupling)
+    if (kink := proof.kink) is not None:
+        is_square = isinstance(kink.form, np.ndarray) and kink.form.shape == (len(kink.rows),) * 2
+        expect(is_square and (kink.form == kink.form.T).all(), "a kink's form must be symmetric")
+        check_copositive(kink.form, kink.proof)
+        products.append(inequality.kink_term(kink.rows, kink.form))
+    image = objective.matrix @ member.unit
+    value = (member.unit.T @ image).scalar()
+    near = float(value.mid())
+    products.append(across(objective, member.unit, near, products))
+    is_held = is_definite(objective.matrix, products, value - proof.floor)
+    require(is_held, "λI − X + H is not positive definite beyond the stated floor")
+    # Multiples of p do not count against d ⟂ p, so any number will do for λ here.
+    residual = (member.unit * near - image - inequality.multiplier()).norm()
+    deficit = inequality.deficit(proof.reach).upper()
+    return LocalBound(arb(proof.reach), arb(proof.floor), residual, deficit)
+
+
+def _row_norms(matrix: Any) -> Vector:
+    """Each row's norm to a relative 2⁻²⁸, and never less through underflow."""
+    return np.asarray(np.sqrt((matrix * matrix).sum(axis=1) + 2.0**-900))

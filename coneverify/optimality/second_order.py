@@ -1,0 +1,226 @@
+"""The tangent-cone eigenvalue test at a stationary point, from projections alone.
+
+Where the projection is differentiable at y = v − tμ, the margin is the least eigenvalue on one face.
+At a kink the critical directions form a cone: the face that spans it bounds the margin from below,
+and any critical direction bounds it from above.
+"""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from coneverify.arrays import Array, unit
+from coneverify.cones.jacobian import Jacobian
+from coneverify.optimality.face import Face
+from coneverify.optimality.neighbours import STEPS, Neighbourhood
+from coneverify.optimality.quadratic import Quadratic
+
+_FINE_STEP = 1e-11
+_SEARCH_STARTS, _SEARCH_STEPS = 4, 12
+_SEARCH_LIMIT = 500  # in a larger space, a settled kink is not searched for its exact margin
+
+
+@dataclass(frozen=True)
+class SecondOrder:
+    """What the test found, in the units of `Quadratic.matrix`."""
+
+    margin: float
+    """The least value found along a critical direction; infinite if there is none."""
+    is_maximum: bool
+    """The margin is positive beyond doubt."""
+    is_flat: bool
+    """A critical direction has a margin of zero to within rounding."""
+    is_plateau: bool
+    """It is flat, none is worse, and the cone is polyhedral."""
+    is_kink: bool
+    better_point: Array | None
+    """For a saddle, a checked better feasible unit vector close by."""
+    level_points: Array | None
+    """If it is flat, feasible unit vectors along the flat direction, farthest first."""
+
+
+@dataclass(frozen=True)
+class _Direction:
+    margin: float
+    error: float
+    push: Array
+    """P(y + s·push) leaves the point along `move`."""
+    move: Array
+
+
+def examine(quadratic: Quadratic, point: Array, deadline: float = np.inf) -> SecondOrder:
+    """Run the second-order test at a stationary flat unit vector."""
+    return Probe(quadratic, point).examine(deadline)
+
+
+class Probe(Neighbourhood):
+    """The projection around y = v − tμ."""
+
+    def __init__(self, quadratic: Quadratic, point: Array) -> None:
+        super().__init__(quadratic, point)
+        self._cone, self._random = quadratic.cone, np.random.default_rng(0)
+        self._pushed = point - self.multiplier / quadratic.norm
+        self._base = self._cone.project_flat(self._pushed)
+        form = self._cone.form
+        self._is_polyhedral = form is not None and form.is_polyhedral
+        # Without a form, derivatives are differences, and a probe has to reach past their step.
+        self._by_differences = form is None
+        self._reach = 2e-5 if self._by_differences else 1e-8
+
+    def examine(self, deadline: float) -> SecondOrder:
+        is_kink = self._is_kink()
+        if is_kink:
+            lower, directions = self._explore_kink(deadline)
+        else:
+            lower = self._softest(self._cone.derivative_flat(self._pushed), off_point=False)
+            directions = [lower]
+        return self.conclude(directions, lower.margin, lower.error, is_kink)
+
+    def conclude(
+        self, directions: list[_Direction], lower: float, error: float, is_kink: bool
+    ) -> SecondOrder:
+        directions = sorted(directions, key=lambda direction: direction.margin)
+        ascents = (self._better_along(d) for d in directions if d.margin < -d.error)
+        better = next((found for found in ascents if found is not None), None)
+        flat = next((d for d in directions if abs(d.margin) <= d.error < np.inf), None)
+        return SecondOrder(
+            margin=directions[0].margin if directions else np.inf,
+            is_maximum=lower > error and better is None,
+            is_flat=flat is not None,
+            is_plateau=flat is not None and self._is_polyhedral and lower >= -error and better is None,
+            is_kink=is_kink,
+            better_point=better,
+            level_points=None if flat is None else self.along(self._pushed, flat.push),
+        )
+
+    def descend_from(self, push: Array) -> list[_Direction]:
+        """Critical directions of falling margin: projected gradient steps, and jumps to eigenvectors."""
+        found: list[_Direction] = []
+        pushes = [push]
+        for _ in range(_SEARCH_STEPS):
+            pieces = [piece for piece in map(self._piece, pushes) if piece is not None]
+            if not pieces:
+                break
+            best, jacobian = min(pieces, key=lambda piece: piece[0].margin)
+            if found and best.margin >= found[-1].margin - self.quadratic.noise:
+                break
+            found.append(best)
+            eigen = self._softest(jacobian)
+            ahead = self._gradient_step(eigen)
+            pushes = [self._gradient_step(best), ahead, -ahead, best.push + eigen.push / 2]
+        return [direction for direction in found if self._is_critical(direction)]
+
+    def _explore_kink(self, deadline: float) -> tuple[_Direction, list[_Direction]]:
+        lower = self._softest(self._extreme_piece(widest=True), curved=not self._by_differences)
+        if not np.isfinite(lower.margin):
+            return lower, []
+        is_settled = lower.margin > lower.error
+        if is_settled and self.quadratic.size > _SEARCH_LIMIT:
+            return lower, [lower]
+        subspace = self._softest(self._extreme_piece(widest=False))
+        starts = [lower.push, -lower.push, subspace.push]
+        directions: list[_Direction] = []
+        for push in [*starts, *self._noise(_SEARCH_STARTS)]:
+            directions += self.descend_from(push)
+            least = min((direction.margin for direction in directions), default=np.inf)
+            if least <= lower.margin + lower.error or time.monotonic() > deadline:
+                break
+        if not directions or not is_settled:
+            # Multipliers below the probe's reach look like kinks; the face at y itself knows better.
+            here = self._softest(self._cone.derivative_flat(self._pushed))
+            if np.isfinite(here.margin) and self._is_critical(here, tolerance=1e-4):
+                directions.append(here)
+        return lower, directions
+
+    def _noise(self, count: int) -> Array:
+        return self._random.standard_normal((count, self.quadratic.size))
+
+    def _change(self, pushes: Array, step: float) -> Array:
+        return (self._cone.project_flat(self._pushed + step * pushes) - self._base) / step
+
+    def _is_kink(self) -> bool:
+        pushes = self._noise(4)
+        both = self._change(np.vstack([pushes, -pushes]), self._reach)
+        return bool(np.abs(both[:4] + both[4:]).max() > 0.01)
+
+    def _derivative_towards(self, push: Array) -> Jacobian:
+        length = self._reach * np.sqrt(self.quadratic.size)
+        return self._cone.derivative_flat(self._pushed + length * unit(push))
+
+    def _extreme_piece(self, widest: bool) -> Jacobian:
+        """The derivative inside the critical cone (its span) or inside its polar (its subspace)."""
+        centre = self.point.copy()
+        jacobian = None
+        for _ in range(self.quadratic.size + 1):
+            pushes = self._noise(2)
+            if jacobian is not None:  # ask only about directions that are still in doubt
+                pushes = self._in_doubt(pushes, jacobian, widest)
+            pushes = np.vstack([pushes, -pushes])
+            moves = self._change(pushes, self._reach)
+            news = moves if widest else pushes - moves
+            fresh = news if jacobian is None else self._in_doubt(news, jacobian, widest)
+            if jacobian is not None and np.abs(fresh).max() < 1e-3:
+                break
+            centre += news.sum(axis=0)
+            previous, jacobian = jacobian, self._derivative_towards(centre)
+            if previous is not None and not widest and jacobian.trace() > previous.trace() - 0.5:
+                break
+        assert jacobian is not None
+        return jacobian
+
+    @staticmethod
+    def _in_doubt(vectors: Array, jacobian: Jacobian, widest: bool) -> Array:
+        free = Jacobian(jacobian.basis, 1.0 * (jacobian.weights > 1e-7), 1.0 * (jacobian.rest > 1e-7))
+        return np.asarray((free.complement() if widest else free) @ vectors.T).T
+
+    def _error(self, off_point: bool) -> float:
+        """How far a margin may be off. Curvature is read a little way from the point at a kink."""
+        if self._is_polyhedral:
+            return self.quadratic.noise
+        relative = 100 * self._reach if off_point else self._reach / 10
+        return self.quadratic.noise + relative * self.quadratic.norm
+
+    def _softest(self, jacobian: Jacobian, curved: bool = True, off_point: bool = True) -> _Direction:
+        margin, error, push = Face(self.quadratic, self.point, self.value, jacobian, curved).softest()
+        return _Direction(margin, error + self._error(off_point), push, jacobian @ push)
+
+    def _gradient_step(self, direction: _Direction) -> Array:
+        move = direction.move
+        level = self.value - (direction.margin if np.isfinite(direction.margin) else 0.0)
+        return move + (self.quadratic.apply(move) - level * move) / self.quadratic.norm
+
+    def _piece(self, push: Array) -> tuple[_Direction, Jacobian] | None:
+        """The critical direction into which `push` leads, and the derivative there."""
+        push = push - (push @ self.point) * self.point
+        if not np.linalg.norm(push) > 1e-9:
+            return None
+        jacobian = self._derivative_towards(push)
+        move = jacobian @ push
+        move -= (move @ self.point) * self.point
+        length = np.linalg.norm(move)
+        if length < 1e-3 * np.linalg.norm(push):
+            return None
+        push, move = push / length, move / length
+        curvature = 0.0 if self._is_polyhedral else (push - move) @ move * self.quadratic.norm
+        margin = self.value - move @ self.quadratic.apply(move) + curvature
+        return _Direction(float(margin), self._error(off_point=True), push, move), jacobian
+
+    def _is_critical(self, direction: _Direction, tolerance: float = 1e-2) -> bool:
+        """Whether the direction is open at a far finer scale too: no small multiplier blocks it."""
+        move = np.where(np.abs(direction.move) > 1e-14, direction.move, 0.0)
+        if self._is_polyhedral and self.multiplier @ move > self.slope_noise(move):
+            return False
+        step = max(_FINE_STEP, 100 * self.quadratic.noise)
+        change = self._change(direction.push, step)
+        return bool(np.linalg.norm(change - direction.move) <= tolerance + 1e-15 / step)
+
+    def _better_along(self, direction: _Direction) -> Array | None:
+        """A better neighbour whose gain is of the size that the margin predicts."""
+        others = np.vstack([self.along(self._pushed, sign * direction.push) for sign in (1, -1)])
+        predicted = -direction.margin * np.tile(STEPS, 2) ** 2
+        near = np.linalg.norm(others - self.point, axis=1) < 2 * STEPS[0]
+        others = others[near & (self.gains(others)[0] > predicted / 8)]
+        return self.best_of(others) if len(others) else None
