@@ -35,7 +35,7 @@ class FormProjector:
 
     def __init__(self, form: ConicForm) -> None:
         self._form = form
-        product, self._order = arrange([Factor(b.kind, b.size, b.alpha) for b in form.blocks])
+        product, self._order = arrange([Factor(b.kind, int(b.size), b.alpha) for b in form.blocks])
         rows = sparse.hstack(form.isometric(), format="csr")[self._order]
         rows, self._row_bits, self._column_bits = balance(rows, form.dim, product)
         self._system = System(rows, form.dim, product)

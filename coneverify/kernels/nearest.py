@@ -34,7 +34,7 @@ class Solver:
             part = slice(first, first + chunk)
             result.w[part], result.m[part] = rough = self._splitting.solve(batch[part])
             errors = np.linalg.norm(np.hstack(self.system.residuals(batch[part], rough)), axis=1)
-            # Large unknowns are the sign of nearly dependent rows, where residuals understate the error.
+            # Large unknowns betray nearly dependent rows, where residuals understate the error.
             sizes = np.abs(np.hstack(rough)).max(axis=1)
             for i in first + np.flatnonzero(~((errors <= _EXACT) & (sizes <= _MODERATE))):
                 result.w[i], result.m[i] = self._finish(batch[i], Solution(result.w[i], result.m[i]))

@@ -8,7 +8,7 @@ KINDS = ("zero", "nonneg", "soc", "psd", "exp", "pow")
 
 
 def complementary_pair(kind, rng, weak):
-    """A block with s in it, m in its dual, s ⟂ m, and an inner point; both vanish with chance `weak`."""
+    """A block, s in it, m ⟂ s in its dual, and an inner point; both vanish with chance `weak`."""
 
     def weights(count):
         side = rng.random(count) < 0.5
