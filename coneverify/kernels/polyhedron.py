@@ -54,7 +54,7 @@ class Polyhedron:
             np.empty(len(batch), np.intp),
         )
         if self._splitting:
-            from coneverify.kernels.splitting import guess_active
+            from coneverify.kernels.active_guess import guess_active
 
             over_rows(guess_active, self._splitting, batch, tight)
         over_rows(project_rows, (self._rows, self.generate), batch, points, tight, ranks)
@@ -96,7 +96,7 @@ class Polyhedron:
     def _splitting(self) -> tuple[Any, ...]:
         if len(self._rows.gram) <= _FEW_ROWS:
             return ()
-        from coneverify.kernels.splitting import prepare
+        from coneverify.kernels.active_guess import prepare
 
         steps = 8 if 4 * len(self.matrix) < 3 * self.matrix.shape[1] else 16  # crowded rows need more
         return (*prepare(self.matrix, self.lines, steps), -1.0 if self.generate else 1.0)
