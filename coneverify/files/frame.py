@@ -1,0 +1,76 @@
+"""Finding the table in a grid, below its titles and right of its empty columns."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from coneverify.errors import InputError
+from coneverify.files.cells import is_name, is_value
+from coneverify.files.grid import Grid, cells_of, indent_of, width_of
+
+_MOST_TITLE_ROWS = 200
+_SAMPLE_CELLS = 40
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The rows from the first that holds numbers. That one may yet be a numeric header."""
+
+    grid: Grid
+    rows: list[str]
+    lines: list[int]
+    indent: int
+    """The number of empty columns that were cut off the left."""
+    width: int
+    above: list[tuple[int, list[str]]]
+    """The rows of text before it, with their lines."""
+
+    def error(self, row: int, message: str, column: int | None = None) -> InputError:
+        place = None if column is None else column + self.indent
+        return self.grid.error(self.lines[row], message, place)
+
+    def column(self, index: int) -> list[str]:
+        """The first column (0) or the last (-1)."""
+        if index == 0:
+            return [row.partition("\t")[0].strip() for row in self.rows]
+        return [row.rpartition("\t")[2].strip() * (width_of(row) == self.width) for row in self.rows]
+
+
+def find_frame(grid: Grid) -> Frame:
+    rows = [row.rstrip() for row in grid.rows]
+    start = _first_numeric_row(grid, rows)
+    indent = min(map(indent_of, rows[start:]))
+    if start and width_of(rows[start - 1]) > max(indent, 1):
+        indent = min(indent, indent_of(rows[start - 1]))  # a named column with no values is a fault
+    body = [row.split("\t", indent)[-1] for row in rows[start:]] if indent else rows[start:]
+    above = [(grid.lines[row], cells_of(rows[row])[indent:]) for row in range(start)]
+    comment = cells_of(grid.comments.get(grid.lines[start] - 1, ""))
+    width = _usual_width(body)
+    if not above and len(comment) == width > 1 and all(map(is_name, comment)):
+        above = [(grid.lines[start] - 1, comment)]  # as numpy.savetxt writes a header
+    return Frame(grid, body, grid.lines[start:], indent, width, above)
+
+
+def _usual_width(rows: list[str]) -> int:
+    counts = Counter(map(width_of, rows[-100:]))
+    return max(counts, key=lambda width: (counts[width], width))
+
+
+def _first_numeric_row(grid: Grid, rows: list[str]) -> int:
+    head = [
+        [cell for cell in cells_of(row.strip()[: 30 * _SAMPLE_CELLS])[:_SAMPLE_CELLS] if cell]
+        for row in rows[:_MOST_TITLE_ROWS]
+    ]
+    values = [sum(map(is_value, cells)) for cells in head]
+    numeric = [row for row, cells in enumerate(head) if 2 * values[row] >= len(cells)]
+    if not numeric:
+        raise grid.error(grid.lines[len(head) - 1], "no row down to here is a row of numbers")
+    width = len(head[numeric[-1]])
+    notes = [row for row in numeric if values[row] == 1 and len(head[row]) < width]
+    notes = [row for row in notes if is_name(head[row][0])]
+    start = next(row for row in numeric if row not in notes)
+    # "Samples: 12" is a note only if a header or a blank line parts it from the table.
+    while start - 1 in notes and grid.lines[start] == grid.lines[start - 1] + 1:
+        start -= 1
+    return start

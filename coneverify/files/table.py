@@ -1,0 +1,80 @@
+"""A grid as numbers with labels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from coneverify.arrays import Matrix
+from coneverify.files.body import Body
+from coneverify.files.cells import is_name, label
+from coneverify.files.frame import Frame
+from coneverify.files.grid import cells_of
+from coneverify.files.layout import Expected, find_layout
+from coneverify.files.matching import key
+from coneverify.labels import Labelled, Labels
+
+
+@dataclass(frozen=True, eq=False)
+class Table(Labelled):
+    """Numbers from a file, which `certify` and `maximize` accept as they are."""
+
+    values: Matrix
+    labels: Labels | None = None
+    """Names of the coordinates, which run along the last axis."""
+    row_labels: Labels | None = None
+    """Names of the rows of a batch."""
+
+
+def tabulate(frame: Frame, expected: Expected) -> Table:
+    top, side = find_layout(frame, expected)
+    rows = frame.rows[top:]
+    width = frame.width - (side is not None)
+    row_names = None
+    if side is not None:
+        row_names = frame.column(side)[top:]
+        if "" in row_names:
+            column = side % frame.width
+            raise frame.error(top + row_names.index(""), "the row's label is empty", column)
+        rows = [row.partition("\t")[2] if side == 0 else row.rpartition("\t")[0] for row in rows]
+    values = Body(frame, rows, width, top, int(side == 0)).numbers()
+    above = [(frame.lines[0], cells_of(frame.rows[0]))] if top else frame.above
+    names = _header(frame, above, side, row_names) if width > 1 else None
+    if frame.width == 1 and above and above[-1][1] and not top and not is_name(above[-1][1][0]):
+        raise frame.grid.error(above[-1][0], f"{above[-1][1][0]!r} is neither a number nor a name")
+    return Table(values, _labels(names), _labels(row_names))
+
+
+def _labels(names: Sequence[str] | None) -> Labels | None:
+    return None if names is None else tuple(map(label, names))
+
+
+def _header(
+    frame: Frame, above: list[tuple[int, list[str]]], side: int | None, row_names: list[str] | None
+) -> list[str] | None:
+    """The names of the columns of numbers, from among the rows of text above them."""
+    width = frame.width - (side is not None)
+    candidates = {}
+    for line, cells in above:
+        names = cells[:width] if side == -1 else cells[-width:]
+        if len(cells) in (width, frame.width) and all(names):
+            candidates[line] = names
+    if not candidates:
+        # Passing over a faulty header would match by position what should be matched by label.
+        line, cells = above[-1] if above else (0, [])
+        is_title = len(cells) <= max(1, frame.width // 2) or (
+            len(cells) == 2 and line + 1 < frame.lines[0]
+        )
+        if not is_title and frame.grid.separator != " ":
+            named = sum(map(bool, cells))
+            raise frame.grid.error(line, f"the header has {named} names for {width} columns")
+        return None
+    rows = {key(name) for name in row_names or ()}
+    for names in candidates.values():
+        if set(map(key, names)) == rows:
+            return names
+    distinct = [line for line, names in candidates.items() if len(set(names)) == width]
+    *earlier, line = distinct or candidates
+    if line - 1 in earlier:
+        raise frame.grid.error(line, "this row and the one above could each be the header; delete one")
+    return candidates[line]
