@@ -13,8 +13,7 @@ from scipy import special
 from coneverify.arrays import Array, Seed, norms, positive_number, real_array
 from coneverify.cones.base import Cone
 from coneverify.errors import InputError
-from coneverify.geometry.dimension import statistical_dimension
-from coneverify.geometry.oracles import checked_cone, vanishes
+from coneverify.geometry.oracles import checked_cone, subspace_dimension, vanishes
 from coneverify.geometry.volumes import IntrinsicVolumes, volumes_of
 from coneverify.parallel import generator
 from coneverify.report import Report, aligned
@@ -138,12 +137,11 @@ def _beta_tails(degrees: Array, dim: int, share: float) -> Array:
 def _subspace_dim(null: Cone, cone: Cone, rng: np.random.Generator) -> int:
     if null.ambient_dim != cone.ambient_dim:
         raise InputError(f"null has points of shape {null.shape}, but the cone has {cone.shape}")
-    points = rng.standard_normal((8, cone.ambient_dim))
-    inside = null.project_flat(points)
-    if not vanishes(inside + null.project_flat(-points), points).all():
+    if (dimension := subspace_dimension(null, rng)) is None:
         raise InputError("null must be a linear subspace")
-    members = np.vstack([inside, -inside])
-    if not vanishes(cone.project_flat(members) - members, np.vstack([points, points])).all():
+    points = rng.standard_normal((4, cone.ambient_dim))
+    signed = np.vstack([points, -points])
+    members = null.project_flat(signed)
+    if not vanishes(cone.project_flat(members) - members, signed).all():
         raise InputError("null must lie inside the cone")
-    # A half-width of 0.1 leaves ten standard errors to the next rounding boundary.
-    return round(statistical_dimension(null, rtol=0.1 / cone.ambient_dim, rng=rng).value)
+    return dimension

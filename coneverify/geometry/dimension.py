@@ -48,14 +48,9 @@ def energy(points: Array, inside: Array) -> Array:
     return energies
 
 
-def project_with_control(cone: Cone, points: Array) -> tuple[Array, Array]:
-    """Projections, and a control variate of mean zero: energy − tr D where the trace is cheap."""
-    if not has_trace(cone):
-        return cone.project_flat(points), np.zeros(len(points))
-    inside, traces = cone.project_with_trace_flat(points)
-    return inside, energy(points, inside) - traces
-
-
 def _columns(cone: Cone, points: Array) -> Array:
-    inside, control = project_with_control(cone, points)
-    return np.column_stack([energy(points, inside) - control, control, np.zeros(len(points))])
+    zeros = np.zeros(len(points))
+    if not has_trace(cone):
+        return np.column_stack([energy(points, cone.project_flat(points)), zeros, zeros])
+    inside, traces = cone.project_with_trace_flat(points)
+    return np.column_stack([traces, energy(points, inside) - traces, zeros])

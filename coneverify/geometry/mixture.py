@@ -94,5 +94,7 @@ def _penalised_fit(
     if (solution.fun[: counts.size] ** 2).sum() > 3 * counts.size + 50:
         raise AccuracyError("no intrinsic volumes fit these projections; try cross_check(cone)")
     weights, slopes = weights_of(solution.x)
-    spread = slopes @ np.linalg.pinv(solution.jac)
-    return weights, np.sqrt(squares(spread))
+    linear = np.sqrt(squares(slopes @ np.linalg.pinv(solution.jac)))
+    # The errors are those of log vₖ, so a small volume can be much further above its fit than below.
+    upward = weights * np.expm1(2 * np.minimum(linear / (weights + 1e-300), 4.0)) / 2
+    return weights, np.clip(upward, linear, linear.max())

@@ -12,6 +12,7 @@ from coneverify.arrays import Array, Mask
 from coneverify.cones.base import Cone
 from coneverify.errors import InputError
 
+_AXES = 64
 _ZERO = 1e-7  # relative to ‖g‖; loose enough for a projection that comes from a solver
 
 
@@ -65,6 +66,18 @@ def directions(cone: Cone, points: Array) -> Array:
         raise InputError("the cone is {0}: it holds no unit vector")
     units: Array = inside / np.sqrt(squares(inside))[:, None]
     return units
+
+
+def subspace_dimension(cone: Cone, rng: np.random.Generator) -> int | None:
+    """The cone's dimension if it is a linear subspace, which is when its projection is odd."""
+    dim = cone.ambient_dim
+    points = rng.standard_normal((4, dim))
+    if not vanishes(cone.project_flat(points) + cone.project_flat(-points), points).all():
+        return None
+    if (known := closed_dimension(cone)) is not None:
+        return round(known)
+    axes = (np.eye(min(_AXES, dim - first), dim, first) for first in range(0, dim, _AXES))
+    return round(sum(squares(cone.project_flat(block)).sum() for block in axes))
 
 
 def _is_current(cone: Cone, *members: str) -> bool:

@@ -1,20 +1,27 @@
-"""Bounds on h(g) = max ⟨g, v⟩ over a cone's unit vectors, for g in the polar, from projections alone.
+"""h(g) = max ⟨g, v⟩ over a cone's unit vectors, for g in the polar.
 
-There h ≤ 0, and finding it is a nonconvex problem. Any unit vector of the cone bounds it below. For
-an axis a with ⟨a, v⟩ ≥ c on those vectors, h(g) ≤ ‖P(g + ta)‖ − tc for every t ≥ 0.
+There h ≤ 0 and is attained on an extreme ray. Without the rays it is bracketed from projections: any
+unit vector of the cone bounds it below, and for an axis a with ⟨a, v⟩ ≥ c on all those vectors,
+h(g) ≤ ‖P(g + ta)‖ − tc for every t ≥ 0.
 """
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import linalg
 
 from coneverify.arrays import Array, unit
 from coneverify.cones.base import Cone
-from coneverify.geometry.oracles import squares
+from coneverify.geometry.oracles import closed_polar_support, has_faces, squares
+from coneverify.geometry.rays import extreme_rays
+
+PolarSupport = Callable[[Array], tuple[Array, Array | float]]
+"""Maps rows g to values of ⟨g, v⟩ that are attained, and to how much higher h(g) may be."""
 
 _ASCENT_STEPS = 30
 _SHARED_ENDS = 256
@@ -24,8 +31,24 @@ _LARGEST_BASIS = 2000
 _SHIFTS = (1.0, 0.8, 0.55, 0.3)
 
 
+def polar_support(cone: Cone, units: Array) -> PolarSupport:
+    """The best way to find h for this cone, given some of its unit vectors."""
+    if closed_polar_support(cone, -units[:1]) is not None:
+        return partial(_closed, cone)
+    rays = extreme_rays(cone.form) if has_faces(cone) and cone.form is not None else None
+    return _Bracket.of(cone, units) if rays is None else partial(_on_rays, rays)
+
+
+def _closed(cone: Cone, points: Array) -> tuple[Array, float]:
+    return np.asarray(cone.polar_support_flat(points)), 0.0
+
+
+def _on_rays(rays: Array, points: Array) -> tuple[Array, float]:
+    return (points @ rays.T).max(axis=1), 0.0
+
+
 @dataclass(frozen=True)
-class PolarBracket:
+class _Bracket:
     """Some unit vectors of a cone, and a circular cone that holds it if `cosine` is positive."""
 
     cone: Cone
@@ -34,7 +57,7 @@ class PolarBracket:
     cosine: float
 
     @classmethod
-    def of(cls, cone: Cone, units: Array) -> PolarBracket:
+    def of(cls, cone: Cone, units: Array) -> _Bracket:
         centre = units.mean(axis=0)
         if centre @ centre < 0.5 or centre.size > _LARGEST_BASIS:
             return cls(cone, units, units[0], 0.0)
@@ -46,14 +69,18 @@ class PolarBracket:
         is_narrow = sine_squared + reach[-1] < 1
         return cls(cone, units, axis, math.sqrt(1 - sine_squared) if is_narrow else 0.0)
 
-    def lower(self, points: Array) -> Array:
+    def __call__(self, points: Array) -> tuple[Array, Array]:
+        attained = self._lower(points)
+        return attained, np.maximum(self._upper(points) - attained, 0.0)
+
+    def _lower(self, points: Array) -> Array:
         """The best ⟨g, v⟩ found by ascent, from a known vector and then from where any row ended."""
         ends = self._ascend(points, self.units)
         shared = self._ascend(points, ends[:_SHARED_ENDS])
         found: Array = np.maximum((points * ends).sum(axis=1), (points * shared).sum(axis=1))
         return found
 
-    def upper(self, points: Array) -> Array:
+    def _upper(self, points: Array) -> Array:
         bounds = np.zeros(len(points))
         for shift in _SHIFTS if self.cosine else ():
             t = shift * np.maximum(-points @ self.axis, 0.0)

@@ -12,7 +12,7 @@ from coneverify.arrays import Array, Seed
 from coneverify.cones.base import Cone
 from coneverify.errors import InputError
 from coneverify.geometry import mixture
-from coneverify.geometry.oracles import checked_cone, closed_volumes, has_faces
+from coneverify.geometry.oracles import checked_cone, closed_volumes, has_faces, subspace_dimension
 from coneverify.geometry.sampling import MAX_SAMPLES, Plan, over_gaussians
 from coneverify.report import Report, aligned
 
@@ -74,6 +74,8 @@ def intrinsic_volumes(
     if count < _FEWEST_SAMPLES:
         raise InputError(f"intrinsic volumes need at least {_FEWEST_SAMPLES} samples, not {count}")
     if not has_faces(cone):
+        if (side := subspace_dimension(cone, plan.rng)) is not None:
+            return IntrinsicVolumes(np.eye(1, dim + 1, side)[0], np.zeros(dim + 1), 0, "closed_form")
         histogram = over_gaussians(partial(mixture.histogram, cone), np.add, count, dim, plan)
         return IntrinsicVolumes(*mixture.fit(histogram, dim), count, "mixture_fit")
     counts = over_gaussians(partial(_count_faces, cone), np.add, count, dim, plan)

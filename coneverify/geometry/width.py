@@ -10,17 +10,15 @@ from scipy import special
 
 from coneverify.arrays import Array, Seed
 from coneverify.cones.base import Cone
-from coneverify.geometry.dimension import project_with_control
 from coneverify.geometry.estimate import Estimate, exact, sampled
 from coneverify.geometry.oracles import (
     checked_cone,
-    closed_polar_support,
     closed_volumes,
     directions,
     squares,
     vanishes,
 )
-from coneverify.geometry.polar_support import PolarBracket
+from coneverify.geometry.polar_support import PolarSupport, polar_support
 from coneverify.geometry.sampling import MAX_SAMPLES, Integrand, Plan
 
 _NAME = "Gaussian width"
@@ -54,7 +52,7 @@ def gaussian_width(
     if volumes is not None and volumes[0] < _NEGLIGIBLE:
         return exact(_NAME, volumes @ _chi_mean(np.arange(dim + 1.0)), math.sqrt(dim))
     units = directions(cone, plan.rng.standard_normal((_SCOUTS, dim)))
-    columns = partial(_columns, cone, PolarBracket.of(cone, units))
+    columns = partial(_columns, cone, polar_support(cone, units))
     return sampled(_NAME, Integrand(columns, dim, jump=0.0, floor=_FLOOR), plan, math.sqrt(dim))
 
 
@@ -64,14 +62,12 @@ def _chi_mean(dims: Array) -> Array:
     return means
 
 
-def _columns(cone: Cone, bracket: PolarBracket, points: Array) -> Array:
-    inside, control = project_with_control(cone, points)
-    support, gap = np.sqrt(squares(inside)), np.zeros(len(points))
+def _columns(cone: Cone, in_polar: PolarSupport, points: Array) -> Array:
+    inside = cone.project_flat(points)
+    # No control variate: the trace leaves a residual so skewed that intervals would not cover.
+    support, control, gap = np.sqrt(squares(inside)), np.zeros(len(points)), np.zeros(len(points))
     polar = vanishes(inside, points)
     if polar.any():
-        known = closed_polar_support(cone, points[polar])
-        support[polar] = bracket.lower(points[polar]) if known is None else known
-        if known is None:
-            gap[polar] = np.maximum(bracket.upper(points[polar]) - support[polar], 0.0)
+        support[polar], gap[polar] = in_polar(points[polar])
     rescale = _chi_mean(np.array(float(cone.ambient_dim))) / np.sqrt(squares(points))
     return np.column_stack([support * rescale, control, gap * rescale])
