@@ -13,6 +13,7 @@ from coneverify.cones.form import ConicForm
 from coneverify.cones.jacobian import Jacobian
 from coneverify.errors import AccuracyError
 from coneverify.kernels.conic import Solution, System
+from coneverify.kernels.faces import reduce
 from coneverify.kernels.nearest import Solver
 from coneverify.kernels.product import Factor, arrange
 from coneverify.kernels.scaling import balance
@@ -96,7 +97,8 @@ class FormProjector:
 
     @cached_property
     def _solver(self) -> Solver:
-        return self._unreduced_solver
+        reduced = reduce(self._system)
+        return self._unreduced_solver if reduced is self._system else Solver(reduced)
 
     def _tidy(self, points: Array, solutions: Solution) -> Array:
         """Make the apex, the cone's own points and coordinates at their bounds exact."""

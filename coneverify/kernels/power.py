@@ -24,20 +24,21 @@ from coneverify.kernels.rays import (
     unpack,
 )
 
-_FAR = 1e100
+_FAR = 1e30
 
 
 @compiled
-def _log_root(x: float, log_product: float) -> tuple[float, float]:
-    """log p for the positive root of p(p − x) = product, and its derivative by log(product)."""
+def _log_root(x: float, r: float, weight: float) -> tuple[float, float, float]:
+    """For the positive root of p(p − x) = exp(r + weight): log p, log p − r, and ∂ log p/∂ weight."""
     if x == 0:
-        return log_product / 2, 0.5
-    root = math.exp(log_product / 2)
+        return (weight + r) / 2, (weight - r) / 2, 0.5
+    root = math.exp((r + weight) / 2)
     spread = math.hypot(x, 2 * root)
     larger = (abs(x) + spread) / 2
+    size = math.log(larger)
     if x > 0:
-        return math.log(larger), (root / larger) * (root / spread)
-    return log_product - math.log(larger), larger / spread
+        return size, size - r, (root / larger) * (root / spread)
+    return r + weight - size, weight - size, larger / spread
 
 
 @compiled
@@ -57,11 +58,11 @@ def _logarithms(x: float, y: float, height: float, alpha: float) -> tuple[float,
     for _ in range(MAX_STEPS):
         shared = log_height - math.log1p(math.exp(-abs(odds)))
         r, mu = shared + min(odds, 0.0), shared - max(odds, 0.0)
-        p, p_rate = _log_root(x, log_alpha + r + mu)
-        q, q_rate = _log_root(y, log_beta + r + mu)
+        p, p_excess, p_rate = _log_root(x, r, log_alpha + mu)
+        q, q_excess, q_rate = _log_root(y, r, log_beta + mu)
         rate = alpha * p_rate + (1 - alpha) * q_rate
         slope = (1 - rate) * math.exp(mu - log_height) + rate * math.exp(r - log_height)
-        value = alpha * (r - p) + (1 - alpha) * (r - q)
+        value = -alpha * p_excess - (1 - alpha) * q_excess
         odds, low, high, step = root_step(odds, value, slope, low, high, step)
         if step == 0 or abs(value) < 2e-16:
             break
