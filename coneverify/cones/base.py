@@ -138,12 +138,25 @@ class Cone:
     def __repr__(self) -> str:
         return f"{type(self).__name__}: a cone of points of shape {self.shape}"
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Factorisations are rebuilt on demand.
+        return {name: value for name, value in vars(self).items() if name != "_projector"}
+
     def flatten_one(self, x: ArrayLike, name: str) -> Array:
         """Check that the argument `name` is a single point, and flatten it."""
         flat = self._flatten(x, name)
         if flat.ndim != 1:
             raise InputError(f"{name} must be one point of shape {self.shape}, not a batch")
         return flat
+
+    def required_form(self, purpose: str) -> ConicForm:
+        """The conic form, for a `purpose` that cannot do without it."""
+        if self.form is None:
+            raise InputError(
+                f"{purpose} needs a conic form, but this cone has only a projection ({self!r}); "
+                "describe it with Cone.from_cvxpy instead"
+            )
+        return self.form
 
     def project_flat(self, vectors: Array) -> Array:
         """Project flat vectors along the last axis, by a subclass's own `project` if it has one."""

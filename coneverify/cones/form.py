@@ -15,7 +15,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 
-from coneverify.arrays import Array, Mask, Matrix, Sparse
+from coneverify.arrays import Array, Indices, Mask, Matrix, Sparse
 
 Kind = Literal["zero", "nonneg", "soc", "psd", "exp", "pow"]
 
@@ -24,6 +24,14 @@ def triangle_metric(side: int) -> Array:
     """How often each entry of the upper triangle occurs in a symmetric matrix."""
     rows, columns = np.triu_indices(side)
     return np.where(rows == columns, 1.0, 2.0)
+
+
+def triangle_index(side: int) -> Indices:
+    """For each entry of a symmetric matrix, its place in the upper triangle."""
+    rows, columns = np.triu_indices(side)
+    index = np.empty((side, side), dtype=np.intp)
+    index[rows, columns] = index[columns, rows] = np.arange(rows.size)
+    return index
 
 
 @dataclass(frozen=True)

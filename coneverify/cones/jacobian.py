@@ -42,7 +42,7 @@ class Jacobian(LinearOperator):  # type: ignore[misc]
         """Orthonormal eigenvectors (columns) and their eigenvalues, for eigenvalues above `floor`."""
         kept = np.flatnonzero(self.weights > floor)
         basis, weights = self.basis[:, kept], self.weights[kept]
-        if self.rest <= floor:
+        if self.rest <= floor or self.weights.size == self.shape[0]:
             return basis, weights
         others = linalg.qr(dense(self.basis))[0][:, self.weights.size :]
         return np.hstack([dense(basis), others]), np.r_[weights, np.full(others.shape[1], self.rest)]

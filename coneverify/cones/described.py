@@ -1,0 +1,113 @@
+"""Cones that are given by a conic form, and run on the fastest kernel that fits it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable
+from functools import cached_property
+from typing import NamedTuple
+
+from coneverify.arrays import Array
+from coneverify.cones.base import Cone
+from coneverify.cones.elimination import simplified
+from coneverify.cones.facial_reduction import regularised
+from coneverify.cones.form import ConicForm
+from coneverify.cones.jacobian import Jacobian
+
+_BLOCK_WORDS = {
+    "zero": ("linear equality", "linear equalities"),
+    "nonneg": ("linear inequality", "linear inequalities"),
+    "soc": ("second-order block", "second-order blocks"),
+    "psd": ("semidefinite block", "semidefinite blocks"),
+    "exp": ("exponential block", "exponential blocks"),
+    "pow": ("power block", "power blocks"),
+    "auxiliary": ("auxiliary variable", "auxiliary variables"),
+}
+
+
+class Space(NamedTuple):
+    """What the points of a cone look like."""
+
+    shape: tuple[int, ...]
+    symmetric: bool = False
+    labels: tuple[Hashable, ...] | None = None
+
+    @classmethod
+    def of(cls, cone: Cone) -> Space:
+        return cls(tuple(cone.shape), cone.symmetric, cone.labels)
+
+
+class General(Cone):
+    """A conic form on flat vectors, projected by the general method."""
+
+    def __init__(self, form: ConicForm) -> None:
+        self.shape = (form.dim,)
+        self._form = form
+
+    @property
+    def form(self) -> ConicForm:
+        return self._form
+
+    def __repr__(self) -> str:
+        counts: Counter[str] = Counter()
+        for block in self.form.blocks:
+            counts[block.kind] += block.size if block.is_linear else 1
+        counts["auxiliary"] = self.form.auxiliary_dim
+        parts = ", ".join(f"{n} {_BLOCK_WORDS[kind][n > 1]}" for kind, n in counts.items() if n)
+        return f"Cone: vectors of length {self.ambient_dim} under {parts}"
+
+    def project_with_trace_flat(self, batch: Array) -> tuple[Array, Array]:
+        return self._projector.project_with_trace(batch)
+
+
+class Described(Cone):
+    """The cone of a conic form. Its `engine` is the same set of flat vectors, and does the numerics."""
+
+    def __init__(self, form: ConicForm | None, space: Space, engine: Cone | None = None) -> None:
+        self.shape, self.symmetric, self.labels = space
+        self._source = form
+        self.given_engine = engine
+
+    @cached_property
+    def form(self) -> ConicForm | None:
+        if self._source is None:
+            return None
+        form = simplified(self._source)
+        return regularised(form, quick=True) or form
+
+    @cached_property
+    def engine(self) -> Cone:
+        # Recognition builds on the algebra, whose results are instances of this class.
+        from coneverify.cones.recognition import recognise
+
+        if self.given_engine is not None:
+            return self.given_engine
+        assert self.form is not None
+        return recognise(self.form)
+
+    def __repr__(self) -> str:
+        if len(self.shape) == 1 or self.engine.shape == self.shape:
+            return repr(self.engine)
+        points = "symmetric matrices" if self.symmetric else "arrays"
+        return f"{self.engine!r} (read row by row from {points} of shape {self.shape})"
+
+    def rays(self) -> Array | None:
+        return self.engine.rays()
+
+    def polar_support_flat(self, batch: Array) -> Array | None:
+        return self.engine.polar_support_flat(batch)
+
+    def known_volumes(self) -> Array | None:
+        return self.engine.known_volumes()
+
+    def known_dimension(self) -> float | None:
+        return self.engine.known_dimension()
+
+    def project_with_trace_flat(self, batch: Array) -> tuple[Array, Array]:
+        return self.engine.project_with_trace_flat(batch)
+
+    def _project(self, batch: Array) -> Array:
+        return self.engine.project_flat(batch)
+
+    def _derivative(self, y: Array) -> Jacobian:
+        return self.engine.derivative_flat(y)

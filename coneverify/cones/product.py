@@ -1,0 +1,126 @@
+"""Products of cones, each factor on coordinates of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, reduce
+
+import numpy as np
+from scipy import sparse
+
+from coneverify.arrays import Array, Indices
+from coneverify.cones.base import Cone
+from coneverify.cones.jacobian import Jacobian
+
+_FACTORS_SHOWN = 6
+_MOST_RAY_ENTRIES = 4_000_000
+
+
+class Factor:
+    """Copies of one cone: row k of `columns` holds the coordinates of copy k, each times its sign."""
+
+    def __init__(self, cone: Cone, columns: Indices, signs: Array | None = None) -> None:
+        self.cone = cone
+        self.columns = columns
+        self.signs = None if signs is None or (signs > 0).all() else signs
+        order = columns.ravel()
+        in_a_run = (np.diff(order) == 1).all()
+        self._index = slice(order[0], order[-1] + 1) if in_a_run else order
+
+    def __repr__(self) -> str:
+        copies = f"{len(self.columns)} × " * (len(self.columns) > 1)
+        return f"{copies}[{self.cone!r}]" + " with signs flipped" * (self.signs is not None)
+
+    def take(self, batch: Array) -> Array:
+        """One row for each copy in each point."""
+        return self.signed(
+            np.ascontiguousarray(batch[:, self._index]).reshape(-1, self.columns.shape[1])
+        )
+
+    def put(self, batch: Array, rows: Array) -> None:
+        batch[:, self._index] = self.signed(rows).reshape(len(batch), self.columns.size)
+
+    def signed(self, rows: Array) -> Array:
+        return rows if self.signs is None else rows * self.signs + 0.0
+
+
+class Product(Cone):
+    """The flat vectors whose every factor lies in its cone."""
+
+    def __init__(self, factors: Sequence[Factor]) -> None:
+        self.factors = tuple(factors)
+        self.shape = (sum(factor.columns.size for factor in factors),)
+
+    def __repr__(self) -> str:
+        if len(self._copies) == 1:
+            return f"{self.factors[0].cone!r}, up to the order and signs of coordinates"
+        more = len(self.factors) - _FACTORS_SHOWN
+        shown = ", ".join(map(repr, self.factors[:_FACTORS_SHOWN]))
+        return f"Product of {shown}" + f" and {more} more" * (more > 0)
+
+    @cached_property
+    def _copies(self) -> list[tuple[Factor, Indices]]:
+        return [(factor, columns) for factor in self.factors for columns in factor.columns]
+
+    def rays(self) -> Array | None:
+        pieces, count = [], 0
+        for factor, columns in self._copies:
+            rays = factor.cone.rays()
+            if rays is None or (count := count + len(rays)) * self.ambient_dim > _MOST_RAY_ENTRIES:
+                return None
+            pieces.append(np.zeros((len(rays), self.ambient_dim)))
+            pieces[-1][:, columns] = factor.signed(rays)
+        return np.vstack(pieces)
+
+    def polar_support_flat(self, batch: Array) -> Array | None:
+        # No factor's support is positive, so the best unit vector lies in a single factor.
+        best = np.full(len(batch), -np.inf)
+        for factor in self.factors:
+            support = factor.cone.polar_support_flat(factor.take(batch))
+            if support is None:
+                return None
+            best = np.maximum(best, support.reshape(len(batch), len(factor.columns)).max(axis=1))
+        return best
+
+    def known_volumes(self) -> Array | None:
+        volumes = []
+        for factor in self.factors:
+            if (own := factor.cone.known_volumes()) is None:
+                return None
+            volumes += [own] * len(factor.columns)
+        return reduce(np.convolve, volumes)
+
+    def known_dimension(self) -> float | None:
+        total = 0.0
+        for factor in self.factors:
+            if (own := factor.cone.known_dimension()) is None:
+                return None
+            total += own * len(factor.columns)
+        return total
+
+    def project_with_trace_flat(self, batch: Array) -> tuple[Array, Array]:
+        result, total = np.empty(batch.shape), np.zeros(len(batch))
+        for factor in self.factors:
+            inside, traces = factor.cone.project_with_trace_flat(factor.take(batch))
+            factor.put(result, inside)
+            total += traces.reshape(len(batch), len(factor.columns)).sum(axis=1)
+        return result, total
+
+    def _project(self, batch: Array) -> Array:
+        result = np.empty(batch.shape)
+        for factor in self.factors:
+            factor.put(result, factor.cone.project_flat(factor.take(batch)))
+        return result
+
+    def _derivative(self, y: Array) -> Jacobian:
+        parts = [f.cone.derivative_flat(row) for f in self.factors for row in f.take(y[None])]
+        # The largest part keeps its implicit eigenvalue; the others are written out against it.
+        rest = max(parts, key=lambda part: part.shape[0] - part.weights.size).rest
+        spectra = [(p.basis, p.weights) if p.rest == rest else p.spectrum(-1.0) for p in parts]
+        columns = np.concatenate([factor.columns.ravel() for factor in self.factors])
+        signs = np.concatenate([f.signed(np.ones(f.columns.shape)).ravel() for f in self.factors])
+        placement = sparse.csr_array((signs, (columns, np.arange(y.size))))
+        basis = placement @ sparse.block_diag([sparse.csr_array(basis) for basis, _ in spectra])
+        return Jacobian(
+            sparse.csc_array(basis), np.concatenate([weights for _, weights in spectra]), rest
+        )
