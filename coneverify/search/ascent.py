@@ -1,7 +1,7 @@
 """Projected ascent with momentum, on a batch of starts at once.
 
 A step is v ← P(y − t·μ(y)), normalised, from the extrapolated point y. Each row has its own step
-length and momentum. Products with X are extrapolated too, so a step costs one product and one projection.
+length and momentum. Images under X are extrapolated too: a step costs one product and one projection.
 """
 
 from __future__ import annotations
