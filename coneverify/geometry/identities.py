@@ -55,6 +55,9 @@ class CrossCheck(Report):
     width: Estimate | None
     identities: tuple[Identity, ...]
 
+    def __bool__(self) -> bool:
+        return self.ok
+
     def __str__(self) -> str:
         delta, n = self.dimension, self.ambient_dim
         rows = [("δ", f"{delta.value:.5g} ± {delta.stderr:.2g}")]

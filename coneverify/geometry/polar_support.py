@@ -15,10 +15,11 @@ from functools import partial
 import numpy as np
 from scipy import linalg
 
-from coneverify.arrays import Array, unit
+from coneverify.arrays import Array, dense, unit
 from coneverify.cones.base import Cone
+from coneverify.errors import LimitError
 from coneverify.geometry.oracles import closed_polar_support, has_faces, squares
-from coneverify.geometry.rays import extreme_rays
+from coneverify.search.double_description import generators
 
 PolarSupport = Callable[[Array], tuple[Array, Array | float]]
 """Maps rows g to values of ⟨g, v⟩ that are attained, and to how much higher h(g) may be."""
@@ -28,6 +29,8 @@ _SHARED_ENDS = 256
 _SETTLED = 1e-5
 _OVERSHOOT = 1e-3  # keeps a step's projection far above rounding, so that it has a direction
 _LARGEST_BASIS = 2000
+_MOST_ROWS = 300
+_ROUNDING = 1e-11
 _SHIFTS = (1.0, 0.8, 0.55, 0.3)
 
 
@@ -35,8 +38,22 @@ def polar_support(cone: Cone, units: Array) -> PolarSupport:
     """The best way to find h for this cone, given some of its unit vectors."""
     if closed_polar_support(cone, -units[:1]) is not None:
         return partial(_closed, cone)
-    rays = extreme_rays(cone.form) if has_faces(cone) and cone.form is not None else None
+    rays = _extreme_rays(cone)
     return _Bracket.of(cone, units) if rays is None else partial(_on_rays, rays)
+
+
+def _extreme_rays(cone: Cone) -> Array | None:
+    """Unit vectors that generate a small polyhedral cone given by its rows."""
+    form = cone.form if has_faces(cone) else None
+    if form is None or form.auxiliary_dim or not form.dim <= form.A.shape[0] <= _MOST_ROWS:
+        return None
+    rows = dense(form.isometric()[0])
+    equal, used = form.rows_of("zero"), rows.any(axis=1)
+    try:
+        lines, rays = generators(*(unit(rows[used & kind]) / _ROUNDING for kind in (equal, ~equal)))
+    except LimitError:
+        return None
+    return np.vstack([rays, lines, -lines]) if len(rays) else None
 
 
 def _closed(cone: Cone, points: Array) -> tuple[Array, float]:

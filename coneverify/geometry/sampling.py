@@ -14,6 +14,7 @@ from scipy import special
 from coneverify.arrays import Array, Seed, positive_number, whole_number
 from coneverify.errors import InputError
 from coneverify.parallel import generator, job_count, parallel_map, spawn_seeds
+from coneverify.search.threads import one_blas_thread
 
 Summary = TypeVar("Summary")
 
@@ -75,6 +76,7 @@ def over_gaussians(
     return reduce(merge, parallel_map(stream, work, plan.n_jobs, "sampling"))
 
 
+@one_blas_thread()
 def _stream(
     summarise: Callable[[Array], Summary],
     merge: Callable[[Summary, Summary], Summary],

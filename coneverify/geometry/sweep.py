@@ -17,6 +17,8 @@ from coneverify.geometry.oracles import checked_cone, directions
 from coneverify.geometry.spiked import SpikedBounds, risk, spiked_bounds, spiked_matrix, strengths
 from coneverify.parallel import generator, parallel_map, spawn_seeds
 from coneverify.report import Report
+from coneverify.search.maximize import maximize
+from coneverify.search.threads import one_blas_thread
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -99,11 +101,10 @@ def sweep_signal(
     )
 
 
+@one_blas_thread()
 def _trial(
     cone: Cone, planted: Array | None, restarts: int, task: tuple[float, np.random.SeedSequence]
 ) -> tuple[float, float, float, float]:
-    from coneverify.search.maximize import maximize
-
     beta, rng, dim = task[0], generator(task[1]), cone.ambient_dim
     signal = directions(cone, rng.standard_normal((1, dim)))[0] if planted is None else unit(planted)
     X = spiked_matrix(signal, beta, rng)
