@@ -44,7 +44,7 @@ def chain_graph(n: int, forks: int, rng: Rng) -> Cone:
 
 
 def gaussian(m: int, n: int, rng: Rng) -> Cone:
-    """Random rows; where there are enough to leave only the origin, all are turned to face one point."""
+    """Random rows. If there are enough to leave only the origin, all are turned to face one point."""
     A = rng.normal(size=(m, n))
     return Polyhedral(A * np.sign(A[:, :1]) if m >= 2 * n else A)
 
@@ -165,18 +165,10 @@ USUAL = [
     Case("polyhedral, 300×200", partial(gaussian, 300, 200), *TALL, 200, 20, 4),
     Case("convex sequences, 1,000", lambda _: ConvexSequence(1000), *CONVEX, 200, 10, 5),
 ]
-LARGE = [
+LARGE = [  # on the DAG of 10,000, the sparse solvers take half a minute a point
     Case("monotone, 1,000,000", lambda _: Monotone(10**6), *CHAIN, 2, 2, 2),
     Case("order, 316×316 grid", partial(grid, 316), *LONG_ORDER, 1, 1, 4),
-    Case(
-        "order, random DAG of 10,000",
-        partial(random_dag, 10_000),
-        {"OSQP": peers.osqp_sparse},
-        level_means,
-        5,
-        1,
-        8,
-    ),
+    Case("order, random DAG of 10,000", partial(random_dag, 10_000), {}, level_means, 5, 1, 8),
     Case(
         "polyhedral, 1000×2000",
         partial(gaussian, 1000, 2000),

@@ -13,6 +13,7 @@ from coneverify.arrays import Array, Indices, Mask
 from coneverify.errors import AccuracyError
 from coneverify.kernels.compiled import compiled
 from coneverify.kernels.rounding import EPS, rescale, two_sum
+from coneverify.kernels.subroutine import subroutine
 
 _BOLD_ROUNDS = 60  # these drop every concave knot at once; later ones take steps that cannot cycle
 
@@ -41,7 +42,7 @@ def project_convex(sign: float, batch: Array, out: Array, is_knot: Mask) -> None
             x[i] *= scale
 
 
-@compiled
+@subroutine
 def _reduce_support(y: Array, power: float, x: Array, marks: Mask, knots: Indices, work: Array) -> None:
     sums, moments, values, bends, targets, pivots = work[0], work[1], work[2], work[3], work[4], work[5]
     n = y.size
@@ -93,7 +94,7 @@ def _reduce_support(y: Array, power: float, x: Array, marks: Mask, knots: Indice
     raise AccuracyError("the convex fit did not converge")
 
 
-@compiled
+@subroutine
 def _bend(left: float, middle: float, right: float, knots: Indices, k: int) -> float:
     """The change of slope at knot k."""
     return float(
@@ -101,7 +102,7 @@ def _bend(left: float, middle: float, right: float, knots: Indices, k: int) -> f
     )
 
 
-@compiled
+@subroutine
 def _gather(y: Array, marks: Mask, knots: Indices, sums: Array, moments: Array) -> int:
     """List the knots, with Σ yᵢ and Σ (i − knot)·yᵢ from each up to the next."""
     count = 0
@@ -121,7 +122,7 @@ def _gather(y: Array, marks: Mask, knots: Indices, sums: Array, moments: Array) 
     return count
 
 
-@compiled
+@subroutine
 def _fit(
     knots: Indices, count: int, sums: Array, moments: Array, last: float, values: Array, ratios: Array
 ) -> None:
@@ -140,7 +141,7 @@ def _fit(
         values[k] -= ratios[k] * values[k + 1]
 
 
-@compiled
+@subroutine
 def _best_knot(y: Array, x: Array, power: float, loads: Array) -> int:
     """Where a knot in this piece would move the fit most; 0 if by no more than rounding.
 

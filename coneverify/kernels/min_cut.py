@@ -15,6 +15,7 @@ import numpy as np
 from coneverify.arrays import Array, Indices
 from coneverify.kernels.compiled import compiled
 from coneverify.kernels.rounding import mean, rescale
+from coneverify.kernels.subroutine import subroutine, unsigned
 
 _CUT_OFF = 2**31  # the height of a node that can reach no deficit
 
@@ -91,14 +92,14 @@ def project_order(
             start += size
 
 
-@compiled
+@subroutine
 def _mean_over(values: Array, members: Any, gathered: Array) -> float:
     for i in range(members.size):
         gathered[i] = values[members[i]]
     return mean(gathered[: members.size])
 
 
-@compiled
+@subroutine
 def _max_flow(
     first: Any,
     head: Any,
@@ -116,29 +117,29 @@ def _max_flow(
         for v in members:
             short = excess[v] < 0
             height[v] = 0 if short else _CUT_OFF
-            queue[np.uint64(reached)] = v
+            queue[unsigned(reached)] = v
             reached += short
         done = 0
         while done < reached < size:
-            v = queue[np.uint64(done)]
+            v = queue[unsigned(done)]
             done += 1
             above = height[v] + 1
             for arc in range(first[v], first[v + 1]):
                 w = head[arc]
                 found = (height[w] == _CUT_OFF) & (residual[twin[arc]] > 0)
                 height[w] = above if found else height[w]
-                queue[np.uint64(reached)] = w
+                queue[unsigned(reached)] = w
                 reached += found
         waiting, front = 0, reached
         for i in range(reached - 1, -1, -1):  # the highest first, so that excess gathers on its way
-            v = queue[np.uint64(i)]
-            queue[np.uint64(reached - waiting)] = v
+            v = queue[unsigned(i)]
+            queue[unsigned(reached - waiting)] = v
             waiting += excess[v] > 0
         if waiting == 0:
             return reached
         back, relabels = reached - waiting, size
         while waiting > 0 and relabels > 0:
-            v = queue[np.uint64(front)]
+            v = queue[unsigned(front)]
             front = front - 1 if front else size
             waiting -= 1
             left = excess[v]
@@ -158,13 +159,13 @@ def _max_flow(
                 left -= amount
                 wakes = (excess[w] <= 0) & (excess[w] + amount > 0)
                 excess[w] += amount
-                queue[np.uint64(back)] = w
+                queue[unsigned(back)] = w
                 back = (back - 1 if back else size) if wakes else back
                 waiting += wakes
             excess[v] = left
 
 
-@compiled
+@subroutine
 def _split(
     first: Any,
     head: Any,
@@ -191,14 +192,14 @@ def _split(
         queue[count], height[seed] = seed, side + 1
         count += 1
         while done < count:
-            v = queue[np.uint64(done)]
+            v = queue[unsigned(done)]
             done += 1
             for arc in range(first[v], first[v + 1]):
                 w = head[arc]
                 found = (height[w] == side) & (residual[arc] + residual[twin[arc]] > 0)
                 residual[arc] = residual[arc] if height[w] | 1 == side | 1 else 0.0
                 height[w] += found
-                queue[np.uint64(count)] = w
+                queue[unsigned(count)] = w
                 count += found
         ends[start] = count
         bounds[start, 0], bounds[start, 1] = (middle, high) if side else (low, middle)

@@ -10,10 +10,10 @@ import numpy as np
 from coneverify.arrays import Array, Indices, Mask, binary_scale
 from coneverify.errors import AccuracyError
 from coneverify.kernels.batches import over_rows
-from coneverify.kernels.span import balanced, independent, orthonormal
+from coneverify.kernels.span import balanced, distinct, independent, orthonormal
 
 if TYPE_CHECKING:
-    from coneverify.kernels.active_set import Rows
+    from coneverify.kernels.active_face import Rows
 
 _SMALL = 400  # entries, up to which the precise pass costs next to nothing
 _FEW_ROWS = 24  # up to which a guess saves nothing
@@ -26,9 +26,7 @@ class Polyhedron:
     def __init__(self, A: Array, E: Array, generate: bool) -> None:
         A, E = balanced(A), balanced(E)
         E = E[independent(E)[0]]
-        directions = A / np.abs(A).max(axis=1, keepdims=True) + 0.0
-        distinct = {row.tobytes(): index for index, row in enumerate(directions)}
-        self.matrix = np.vstack([E, A[list(distinct.values())]])
+        self.matrix = np.vstack([E, distinct(A)])
         self.lines = len(E)
         self.rank = max(self.lines, independent(self.matrix)[0].size)
         self.generate = generate
@@ -86,7 +84,7 @@ class Polyhedron:
 
     @cached_property
     def _rows(self) -> Rows:
-        from coneverify.kernels.active_set import Rows
+        from coneverify.kernels.active_face import Rows
 
         m, n = self.matrix.shape
         gram = self.matrix @ self.matrix.T if m <= min(4 * n, _LARGEST_GRAM) else np.empty((0, 0))

@@ -11,6 +11,7 @@ from numba.extending import intrinsic
 
 from coneverify.arrays import Array
 from coneverify.kernels.compiled import compiled
+from coneverify.kernels.subroutine import subroutine
 
 EPS = 2.0**-52
 
@@ -31,7 +32,7 @@ def accumulate(_typing: Any, total: Any, term: Any) -> Any:
     )
 
 
-@compiled
+@subroutine
 def dot(a: Array, b: Array) -> float:
     """The inner product of a with the start of b."""
     total = 0.0
@@ -40,7 +41,7 @@ def dot(a: Array, b: Array) -> float:
     return total
 
 
-@compiled
+@subroutine
 def precise_dot(a: Array, high: Array, low: Array, bound: float) -> float:
     """⟨a, high + low⟩ to about 1e-31·bound, for a bound on ‖a‖·‖high‖.
 
@@ -55,7 +56,7 @@ def precise_dot(a: Array, high: Array, low: Array, bound: float) -> float:
     return leading + trailing
 
 
-@compiled
+@subroutine
 def precise_add(weight: float, a: Array, high: Array, low: Array) -> None:
     """Add weight·a to a vector that is held as the sum of two floats."""
     for i in range(a.size):
@@ -66,7 +67,7 @@ def precise_add(weight: float, a: Array, high: Array, low: Array) -> None:
         low[i] = lost - ((total + lost) - total)
 
 
-@compiled
+@subroutine
 def two_sum(a: float, b: float) -> tuple[float, float]:
     """Knuth's error-free sum: the rounded a + b, and what the rounding lost."""
     total = a + b
@@ -74,7 +75,7 @@ def two_sum(a: float, b: float) -> tuple[float, float]:
     return total, (a - (total - part)) + (b - part)
 
 
-@compiled
+@subroutine
 def rescale(values: Array, scaled: Array) -> float:
     """Write `values` over a power of two, so that the largest is near 1, and return that power."""
     largest = 2.0**-1020
@@ -87,7 +88,7 @@ def rescale(values: Array, scaled: Array) -> float:
     return scale
 
 
-@compiled
+@subroutine
 def mean(values: Array) -> float:
     """The corrected two-pass mean, whose error does not grow with the length."""
     estimate = 0.0

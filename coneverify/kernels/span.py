@@ -8,7 +8,7 @@ from scipy import linalg
 from coneverify.arrays import Array, Indices, binary_scale
 
 DEPENDENT = 2.0**-46
-"""A unit row this close to the span of others counts as lying in it: the rest is the data's rounding."""
+"""A unit row this close to the span of others counts as lying in it: the rest is rounding."""
 
 _WELL_CONDITIONED = 100.0
 
@@ -20,6 +20,14 @@ def balanced(rows: Array) -> Array:
     return np.ascontiguousarray(
         rows / 2.0 ** np.round(np.log2(np.linalg.norm(rows, axis=1, keepdims=True)))
     )
+
+
+def distinct(rows: Array) -> Array:
+    """Balanced rows, less those that repeat the direction of another to within rounding."""
+    units = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    order = np.argsort(units @ np.sin(np.arange(1, rows.shape[1] + 1)), kind="stable")
+    repeats = np.linalg.norm(np.diff(units[order], axis=0), axis=1) <= DEPENDENT / 16
+    return np.delete(rows, order[1:][repeats], axis=0)
 
 
 def independent(rows: Array) -> tuple[Indices, Array]:
