@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 _SPACES = " '\u00a0\u2009\u202f"
 _EXPONENT = r"(?:[eE][-+−]?\d+)?"
@@ -16,17 +17,20 @@ def _grammar(mark: str, group: str) -> re.Pattern[str]:
     return re.compile(rf"[-+−]?(?:{digits}){_EXPONENT}")
 
 
-GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+GRAMMARS = {".": _grammar(".．", ","), ",": _grammar(",", ".")}
 """Numbers by their decimal mark; the other mark may group thousands."""
 
 _TO_PYTHON = {
-    ".": str.maketrans("−", "-", "," + _SPACES),
+    ".": str.maketrans("−．", "-.", "," + _SPACES),
     ",": str.maketrans("−,", "-.", "." + _SPACES),
 }
 _MISSING = re.compile(r"na|n/a|nan|null|none|[-+]?inf(inity)?|#n/a|#[a-z/0]+[!?]|#{3,}|[-–.?]", re.I)
 _DECORATED = re.compile(r"(?!\d+\.\d\d?\.\d)[-+−(<>~$€£¥ ]*\d[\d.,]*+ ?[-%)*$€£]*")  # but no date
 _ANNOTATED = re.compile(r"\D* -?\d+[.,]\d+|-?\d+[.,]\d+ ?[^\W\d]+")
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,17})")
+_LABEL_HEADING = re.compile(
+    r"(.*[ _.])?(id|index|names?|labels?)|unnamed: 0|rownames?|row|variable|sample|subject", re.I
+)
 
 
 def number(cell: str, mark: str) -> float:
@@ -56,6 +60,17 @@ def is_name(cell: str) -> bool:
 def whole_numbers(cells: Sequence[str]) -> list[int] | None:
     """The cells' values, if all are written as integers."""
     return [int(cell) for cell in cells] if all(map(_WHOLE.fullmatch, cells)) else None
+
+
+def increasing(cells: Sequence[str]) -> bool:
+    """Whether the cells are numbers that rise from zero or above, as numeric labels mostly do."""
+    values = [number(cell.replace(",", "."), ".") for cell in cells]
+    return values[0] >= 0 and all(low < high for low, high in pairwise(values))
+
+
+def names_the_labels(heading: str) -> bool:
+    """Whether a column with this heading holds labels, even if they are numbers."""
+    return bool(_LABEL_HEADING.fullmatch(heading))
 
 
 def label(cell: str) -> str | int:

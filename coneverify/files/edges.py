@@ -46,6 +46,8 @@ def read_graph(
         grid = load_grid(source, "edges", numeric=False)
     known = _Lookup(() if labels is None else labels)
     rows = _edge_rows(grid, known)
+    if all(len(cells) == 1 for _, cells in rows):
+        raise source.error("the file holds no edge; write each as two cells, such as 'a,b'")
     places = {cell: line for line, cells in reversed(rows) for cell in cells}
     for cell, line in places.items():
         if not cell or (is_missing(cell) and cell not in known):
@@ -89,7 +91,7 @@ class _Lookup:
 
 def _node(cell: str) -> int | str:
     value = number(cell, ".")  # numpy.savetxt writes node 1 as 1.000000000000000000e+00
-    return int(value) if value.is_integer() and "." in cell else label(cell)
+    return int(value) if value.is_integer() and not cell.isdigit() else label(cell)
 
 
 def _stored_grid(source: Source, size: int | None) -> Grid:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 from coneverify.errors import InputError
 from coneverify.files.cells import is_name, is_value
@@ -20,21 +21,22 @@ class Frame:
     grid: Grid
     rows: list[str]
     lines: list[int]
-    indent: int
-    """The number of empty columns that were cut off the left."""
-    width: int
+    places: list[int]
+    """Where each column stands in the file."""
     above: list[tuple[int, list[str]]]
     """The rows of text before it, with their lines."""
 
-    def error(self, row: int, message: str, column: int | None = None) -> InputError:
-        place = None if column is None else column + self.indent
-        return self.grid.error(self.lines[row], message, place)
+    @property
+    def width(self) -> int:
+        return len(self.places)
 
-    def column(self, index: int) -> list[str]:
-        """The first column (0) or the last (-1)."""
-        if index == 0:
-            return [row.partition("\t")[0].strip() for row in self.rows]
-        return [row.rpartition("\t")[2].strip() * (width_of(row) == self.width) for row in self.rows]
+    @cached_property
+    def first_column(self) -> list[str]:
+        return [row.partition("\t")[0].strip() for row in self.rows]
+
+    def error(self, row: int, message: str, column: int | None = None) -> InputError:
+        place = None if column is None else self.places[column]
+        return self.grid.error(self.lines[row], message, place)
 
 
 def find_frame(grid: Grid) -> Frame:
@@ -49,7 +51,7 @@ def find_frame(grid: Grid) -> Frame:
     width = _usual_width(body)
     if not above and len(comment) == width > 1 and all(map(is_name, comment)):
         above = [(grid.lines[start] - 1, comment)]  # as numpy.savetxt writes a header
-    return Frame(grid, body, grid.lines[start:], indent, width, above)
+    return Frame(grid, body, grid.lines[start:], list(range(indent, indent + width)), above)
 
 
 def _usual_width(rows: list[str]) -> int:
@@ -63,7 +65,12 @@ def _first_numeric_row(grid: Grid, rows: list[str]) -> int:
         for row in rows[:_MOST_TITLE_ROWS]
     ]
     values = [sum(map(is_value, cells)) for cells in head]
-    numeric = [row for row, cells in enumerate(head) if 2 * values[row] >= len(cells)]
+    numeric = [
+        row
+        for row, cells in enumerate(head)
+        if 2 * values[row] >= len(cells)
+        or (values[row] >= values[-1] > 0 and len(cells) == len(head[-1]))
+    ]
     if not numeric:
         raise grid.error(grid.lines[len(head) - 1], "no row down to here is a row of numbers")
     width = len(head[numeric[-1]])

@@ -73,7 +73,7 @@ def load_grid(source: Source, role: str, numeric: bool = True) -> Grid:
     if source.suffix in _UNREAD + _PICKLED:
         raise source.error(f"{source.suffix} files are not read; save it as .csv, .xlsx or .npy")
     is_sheet = source.suffix in (".xlsx", ".xlsm")
-    grid = _sheet_grid(source, role) if is_sheet else _text_grid(source, numeric)
+    grid = _sheet_grid(source, role, numeric) if is_sheet else _text_grid(source, numeric)
     if not grid.rows:
         raise source.error("the file has no rows of data")
     return grid
@@ -161,7 +161,9 @@ def _separator(source: Source, lines: list[str], numeric: bool) -> str:
             )
         if scores[best]:
             return best
-    return next((mark for mark in _SEPARATORS if sample and mark in sample[-1]), " ")
+    parted = [line for line in sample if any(mark in line for mark in _SEPARATORS)]
+    common = (mark for mark in _SEPARATORS if 2 * sum(mark in line for line in parted) >= len(parted))
+    return next(common, " ")
 
 
 def _sampled(line: str) -> str:
@@ -179,7 +181,7 @@ def _is_numeric_row(line: str, separator: str) -> bool:
     return len(numbers) > 1 and (all(numbers[1:]) or label_last)
 
 
-def _sheet_grid(source: Source, role: str) -> Grid:
+def _sheet_grid(source: Source, role: str, numeric: bool) -> Grid:
     import openpyxl
 
     content = source.content()
@@ -187,12 +189,16 @@ def _sheet_grid(source: Source, role: str) -> Grid:
         source.archive(content, MAX_BYTES // 4)
         book = openpyxl.load_workbook(BytesIO(content), read_only=True, data_only=True)
         shown = [sheet for sheet in book.worksheets if source.member or sheet.sheet_state == "visible"]
-        filled = [sheet.title for sheet in shown if any(row.strip() for row in _rows(source, sheet))]
-        name = source.choose(filled, role)
+        holds_data = _has_number if numeric else lambda row: "\t" in row.strip()
+        name = source.choose([s.title for s in shown if any(map(holds_data, _rows(source, s)))], role)
         grid = Grid(Source(source.path, name), None)
         for line, row in enumerate(_rows(source, book[name]), 1):
             grid.add(line, row.rstrip())
     return grid
+
+
+def _has_number(row: str) -> bool:
+    return any(map(is_number, cells_of(row)))
 
 
 def _rows(source: Source, sheet: Any) -> Iterator[str]:

@@ -6,20 +6,16 @@ is taken. A tie is an ambiguity, and is refused.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from coneverify.files.cells import is_name, is_number, number, whole_numbers
+from coneverify.files.cells import increasing, is_name, is_number, names_the_labels, whole_numbers
 from coneverify.files.frame import Frame
 from coneverify.files.grid import cells_of
 
 _USUAL, _UNUSUAL = 0, 1
-_NAMES_THE_LABELS = re.compile(
-    r"(.*[ _.])?(id|index|names?|labels?)|unnamed: 0|rownames?|row|variable|sample|subject", re.I
-)
 
 
 @dataclass(frozen=True)
@@ -37,8 +33,8 @@ class Expected:
 class Layout(NamedTuple):
     top: bool
     """Whether the frame's first row is a header."""
-    side: int | None
-    """The column of row labels: the first (0), the last (-1), or none."""
+    side: bool
+    """Whether its first column holds labels."""
 
 
 def find_layout(frame: Frame, expected: Expected) -> Layout:
@@ -51,7 +47,7 @@ def find_layout(frame: Frame, expected: Expected) -> Layout:
     fitting = [
         layout
         for layout in sorted(costs, key=costs.__getitem__)
-        if expected.fits(len(frame.rows) - layout.top, frame.width - (layout.side is not None))
+        if expected.fits(len(frame.rows) - layout.top, frame.width - layout.side)
     ]
     if len(fitting) > 1 and costs[fitting[0]] == costs[fitting[1]]:
         if fitting[0].top != fitting[1].top:
@@ -73,7 +69,7 @@ def _top_readings(frame: Frame, expected: Expected) -> dict[bool, int]:
     data = {False: _USUAL}
     if len(frame.rows) == 1:
         return data
-    cells, below = cells_of(frame.rows[0]), frame.column(0)[1:]
+    cells, below = cells_of(frame.rows[0]), frame.first_column[1:]
     named_rows = any(map(is_name, below))
     short = len(cells) == frame.width - 1 and not is_name(cells[0])
     if short or not cells[0]:
@@ -82,18 +78,18 @@ def _top_readings(frame: Frame, expected: Expected) -> dict[bool, int]:
         if not all(names) or len(set(names)) < len(names) or len(names) != frame.width - 1:
             return data
         indexed = whole_numbers(below) is not None or set(below) == set(names)
-        ordered = names == ["0"] or (len(names) > 1 and _increasing(names))
+        ordered = increasing(names) if len(names) > 1 else names == ["0"] and not short
         if named_rows or any(map(is_name, names)) or (indexed and ordered):
             return {True: _USUAL}
-        return data | {True: _UNUSUAL} if expected.sized and expected.rigid else data
+        return data | {True: _UNUSUAL} if expected.sized else data
     if len(cells) != frame.width or any(len(row) == frame.width > 1 for _, row in frame.above):
         return data
-    if _NAMES_THE_LABELS.fullmatch(cells[0]) and (len(cells) == 2 or _increasing(cells[1:])):
+    if names_the_labels(cells[0]) and (len(cells) == 2 or increasing(cells[1:])):
         return {True: _USUAL, False: _UNUSUAL}
-    if any(map(is_name, cells[1 : -1 if is_name(frame.column(-1)[-1]) else None])):
+    if any(map(is_name, cells[1:])):
         return data | {True: _UNUSUAL} if expected.rigid else data
     if is_name(cells[0]) and not named_rows:
-        return {True: _USUAL} if len(cells) > 2 and _increasing(cells[1:]) else data
+        return {True: _USUAL} if len(cells) > 2 and increasing(cells[1:]) else data
     return data | _numeric_header(frame, expected, cells[named_rows:])
 
 
@@ -102,55 +98,50 @@ def _numeric_header(frame: Frame, expected: Expected, names: list[str]) -> dict[
     values = whole_numbers(names)
     if not values or min(values) < 0 or len(set(values)) < len(values):
         return {}
-    # Programs write every float with a point, so bare integers above them stand out.
-    stands_out = all(
-        whole_numbers([cell]) is None
-        for row in frame.rows[1:20]
-        for cell in cells_of(row)[-len(names) :]
-    )
+    stands_out = _written_as_floats(frame, len(names))
     if len(values) == 1:
         from_pandas = values == [0] and frame.width == 1 and not frame.above
         return {True: _USUAL} if from_pandas and (stands_out or not expected.sized) else {}
     if values == list(range(len(values))):
         return {True: _USUAL, False: _UNUSUAL if stands_out and len(values) > 2 else _USUAL}
-    if _increasing(names) and ((stands_out and len(values) > 2) or _is_run(values)):
+    if increasing(names) and ((stands_out and len(values) > 2) or _is_run(values)):
         return {True: _USUAL}
     return {True: _UNUSUAL} if expected.rigid and (stands_out or _is_index(names)) else {}
 
 
-def _side_readings(frame: Frame, expected: Expected, top: bool) -> dict[int | None, int]:
-    data: dict[int | None, int] = {None: _USUAL}
+def _side_readings(frame: Frame, expected: Expected, top: bool) -> dict[bool, int]:
+    data = {False: _USUAL}
     if frame.width == 1:
         return data
     headers = [cells_of(frame.rows[0])] if top else [row for _, row in frame.above]
     corners = [row[0] for row in headers if len(row) == frame.width]
     short = not corners and any(len(row) == frame.width - 1 for row in headers[-1:])
-    column = frame.column(0)[top:]
+    column = frame.first_column[top:]
     if "" in corners[-1:] or (short and top) or all(map(is_name, column)):
-        return {0: _USUAL}
-    if all(map(is_name, frame.column(-1)[top:])):
-        return {-1: _USUAL}
+        return {True: _USUAL}
     if top and all(map(is_number, corners)):
         return data
     distinct = len(set(column)) == len(column)
-    if distinct and any(map(_NAMES_THE_LABELS.fullmatch, corners)):
-        return {0: _USUAL, None: _UNUSUAL}
+    if distinct and any(map(names_the_labels, corners)):
+        return {True: _USUAL, False: _UNUSUAL}
     values = whole_numbers(column)
     if values is None or min(values) < 0 or not distinct or len(values) == 1:
         mixed = not all(map(is_number, column)) and (expected.rigid or bool(headers))
         repeats_header = any(row[-len(column) :] == column for row in headers)
-        return data | {0: _UNUSUAL} if mixed or repeats_header else data
+        return data | {True: _UNUSUAL} if mixed or repeats_header else data
     counts = values in (list(range(len(values))), list(range(1, len(values) + 1)))
     if short and frame.width > 2:  # R leaves out the corner
-        return {0: _USUAL, None: _UNUSUAL}
-    if (counts and len(values) > 2) or _is_run(values) or (len(values) > 7 and _increasing(column)):
-        return data | {0: _USUAL}
-    return data | {0: _UNUSUAL} if expected.rigid and (headers or _is_index(column)) else data
+        return {True: _USUAL, False: _UNUSUAL}
+    if (counts and len(values) > 2) or _is_run(values) or (len(values) > 7 and increasing(column)):
+        return data | {True: _USUAL}
+    possible = headers or _is_index(column) or _written_as_floats(frame, frame.width - 1)
+    return data | {True: _UNUSUAL} if expected.rigid and possible else data
 
 
-def _increasing(cells: Sequence[str]) -> bool:
-    values = [number(cell.replace(",", "."), ".") for cell in cells]
-    return values[0] >= 0 and all(low < high for low, high in pairwise(values))
+def _written_as_floats(frame: Frame, columns: int) -> bool:
+    """Whether the last columns have no bare integer below the top, so that such would stand out."""
+    cells = (cell for row in frame.rows[1:20] for cell in cells_of(row)[-columns:][:50])
+    return all(whole_numbers([cell]) is None for cell in cells)
 
 
 def _is_run(values: Sequence[int]) -> bool:
@@ -162,4 +153,6 @@ def _is_run(values: Sequence[int]) -> bool:
 def _is_index(cells: Sequence[str]) -> bool:
     """Whether distinct integers rise, or are a shuffled count."""
     values = whole_numbers(cells) or [0]
-    return _increasing(cells) or (len(values) > 2 and max(values) - min(values) == len(values) - 1)
+    if len(values) < 3:
+        return values == [0, 1]
+    return increasing(cells) or max(values) - min(values) == len(values) - 1

@@ -31,6 +31,11 @@ def is_default(labels: Sequence[Hashable] | None) -> bool:
     return labels is None or positions(labels) == list(range(len(labels)))
 
 
+def has_names(labels: Sequence[Hashable] | None) -> bool:
+    """Whether there are labels, and they do more than count."""
+    return labels is not None and positions(labels) is None
+
+
 def check_distinct(labels: Sequence[Hashable] | None, name: str) -> None:
     for label, count in Counter(labels or ()).items():
         if count > 1:

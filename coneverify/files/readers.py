@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from coneverify.files.matching import check_distinct, is_default, order
 from coneverify.files.source import Location, Source
 from coneverify.files.stored import FORMATS, load_array
 from coneverify.files.table import Table, tabulate
+from coneverify.labels import align
 
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d+(\t\d+)?([eE][-+]?\d+)?")
@@ -62,12 +64,15 @@ def read_points(location: Location, size: int | None = None, role: str = "y") ->
     return _with_width(source, _points(source, role, size, expected), size)
 
 
-def read_block(location: Location, shape: tuple[int, ...], role: str = "y") -> Table:
-    """The numbers for a cone whose points have two or more axes, in the shape that the file gives."""
+def read_block(location: Location, shape: tuple[int, ...] | None, role: str = "y") -> Table:
+    """The numbers for a cone whose points have two or more axes; a `shape` of None is any square."""
     source = Source.parse(location)
-    table = _read(source, role, Expected(lambda *found: found == shape, sized=True, rigid=True))
-    if table.labels and table.row_labels and set(table.labels) == set(table.row_labels):
-        return Table(read_matrix(location, role=role).values)
+    table = _read(
+        source, role, Expected(lambda m, n: (m, n) == (shape or (n, n)), bool(shape), rigid=True)
+    )
+    if table.labels and sorted(map(str, table.labels)) == sorted(map(str, table.row_labels or ())):
+        check_distinct(table.labels, str(source))
+        table = Table(table.values[align(table.row_labels or (), table.labels, str(source))])
     return Table(_dense(source, table).values)
 
 
@@ -146,8 +151,9 @@ def _points(source: Source, role: str, size: int | None, expected: Expected) -> 
 def _with_decimal_commas(frame: Frame, size: int | None, expected: Expected) -> Frame:
     """Mend a single column with decimal commas, which at first looks like two columns."""
     rows = frame.rows
+    has_length = size in (None, len(rows), len(rows) - (rows[0] == "0"))  # pandas heads it with 0
     two_names = any(len(cells) == 2 for _, cells in frame.above[-1:])
-    if frame.grid.separator != "," or two_names or len(rows) == 1 or size not in (None, len(rows)):
+    if frame.grid.separator != "," or two_names or len(rows) == 1 or not has_length:
         return frame
     if not any("\t" in row for row in rows) or not all(map(_DECIMAL_COMMA.fullmatch, rows)):
         return frame
@@ -162,14 +168,16 @@ def _with_decimal_commas(frame: Frame, size: int | None, expected: Expected) -> 
                 "put a space after the commas for the first, or use decimal points for the second",
             )
     grid = replace(frame.grid, separator=";")
-    return replace(frame, grid=grid, rows=[row.replace("\t", ",") for row in rows], width=1)
+    return replace(
+        frame, grid=grid, rows=[row.replace("\t", ",") for row in rows], places=frame.places[:1]
+    )
 
 
 def _check_no_holes(frame: Frame, size: int | None) -> None:
     """In a lone row or column, a missing value looks like a blank line or a spare separator."""
     advice = "may be a missing value; remove it, or give the length with --dim"
     if frame.width == 1 and (size is None or (frame.rows[0] == "0" and len(frame.rows) == size)):
-        for line, following in zip(frame.lines, frame.lines[1:], strict=False):
+        for line, following in pairwise([line for line, _ in frame.above[-1:]] + frame.lines):
             if following > line + 1 and line + 1 not in frame.grid.comments:
                 raise frame.grid.error(line + 1, f"this blank row {advice}")
     written = frame.grid.rows[-1].strip(" ")

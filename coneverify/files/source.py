@@ -88,7 +88,7 @@ class Source:
     def choose(self, names: Sequence[str], role: str) -> str:
         """The member that was asked for, else the only one, else the one named after its `role`."""
         if not names:
-            raise self.error("the file holds no numbers")
+            raise self.error("the file holds no data")
         if self.member is None and len(names) == 1:
             return names[0]
         wanted = self.member or role

@@ -10,6 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 from coneverify.arrays import Matrix, real_array, real_matrix
+from coneverify.files.matlab import numeric_variables
 from coneverify.files.source import MAX_BYTES, Source
 
 _MATLAB_NUMBERS = re.compile(r"double|single|u?int\d+|logical|sparse")
@@ -68,8 +69,7 @@ def _checked_sparse(source: Source, matrix: Any) -> Any:
 def _mat(source: Source, content: bytes, role: str) -> Any:
     from scipy import io
 
-    if content.startswith(b"MATLAB 7.3") or content.startswith(b"# Created by Octave"):
-        raise source.error("this version of the format is not read; save it again with -v7")
+    content = numeric_variables(source, content)
     variables = {
         name: (shape, kind)
         for name, shape, kind in io.whosmat(BytesIO(content))

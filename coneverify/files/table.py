@@ -12,6 +12,7 @@ from coneverify.files.frame import Frame
 from coneverify.files.grid import cells_of
 from coneverify.files.layout import Expected, find_layout
 from coneverify.files.matching import key
+from coneverify.files.text_columns import without_notes
 from coneverify.labels import Labelled, Labels
 
 
@@ -27,19 +28,16 @@ class Table(Labelled):
 
 
 def tabulate(frame: Frame, expected: Expected) -> Table:
+    frame = without_notes(frame)
     top, side = find_layout(frame, expected)
-    rows = frame.rows[top:]
-    width = frame.width - (side is not None)
-    row_names = None
-    if side is not None:
-        row_names = frame.column(side)[top:]
+    rows, row_names, width = frame.rows[top:], None, frame.width - side
+    if side:
+        rows, row_names = [row.partition("\t")[2] for row in rows], frame.first_column[top:]
         if "" in row_names:
-            column = side % frame.width
-            raise frame.error(top + row_names.index(""), "the row's label is empty", column)
-        rows = [row.partition("\t")[2] if side == 0 else row.rpartition("\t")[0] for row in rows]
-    values = Body(frame, rows, width, top, int(side == 0)).numbers()
+            raise frame.error(top + row_names.index(""), "the row's label is empty", 0)
+    values = Body(frame, rows, width, top, side).numbers()
     above = [(frame.lines[0], cells_of(frame.rows[0]))] if top else frame.above
-    names = _header(frame, above, side, row_names) if width > 1 else None
+    names = _header(frame, above, width, row_names) if width > 1 else None
     if frame.width == 1 and above and above[-1][1] and not top and not is_name(above[-1][1][0]):
         raise frame.grid.error(above[-1][0], f"{above[-1][1][0]!r} is neither a number nor a name")
     return Table(values, _labels(names), _labels(row_names))
@@ -50,13 +48,12 @@ def _labels(names: Sequence[str] | None) -> Labels | None:
 
 
 def _header(
-    frame: Frame, above: list[tuple[int, list[str]]], side: int | None, row_names: list[str] | None
+    frame: Frame, above: list[tuple[int, list[str]]], width: int, row_names: list[str] | None
 ) -> list[str] | None:
     """The names of the columns of numbers, from among the rows of text above them."""
-    width = frame.width - (side is not None)
     candidates = {}
     for line, cells in above:
-        names = cells[:width] if side == -1 else cells[-width:]
+        names = cells[-width:]
         if len(cells) in (width, frame.width) and all(names):
             candidates[line] = names
     if not candidates:
