@@ -37,9 +37,9 @@ class Term(Record, frozen=True):
 class Lifting(Record, frozen=True, omit_defaults=True):
     """The part of the conic form that a bound uses."""
 
-    rows: list[Index] = []
+    rows: list[Index] = msgspec.field(default_factory=list)
     """The nonnegative rows that are kept."""
-    auxiliary: list[tuple[Index, Exponent]] = []
+    auxiliary: list[tuple[Index, Exponent]] = msgspec.field(default_factory=list)
     """The auxiliary variables that are kept, each with the power of two that scales its column."""
     tight: Integers | None = None
     """Multipliers that sum the rows to zero: the rows that they weight hold with equality."""
@@ -52,10 +52,10 @@ class BoundProof(Record, frozen=True, omit_defaults=True):
     high: Vector
     low: Vector
     lifting: Lifting | None = None
-    cuts: list[Term] = []
+    cuts: list[Term] = msgspec.field(default_factory=list)
     S: Matrix | None = None
     copositivity: CopositivityProof | None = None
-    curvatures: list[Term] = []
+    curvatures: list[Term] = msgspec.field(default_factory=list)
     multipliers: Matrix | None = None
 
 
