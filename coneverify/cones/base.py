@@ -3,20 +3,21 @@
 A cone knows its conic form, its projection and that projection's derivative. A subclass gives the
 form or the projection, and overrides whatever else it does faster. The methods whose names end in
 `_flat` are the unchecked interface for the rest of the package: they take flat float64 vectors.
+The algebra and the reader build subclasses of `Cone`, so the methods import them late.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coneverify.arrays import Array, Matrix, binary_scale, norms, real_array
-from coneverify.cones.form import ConicForm, triangle_metric
+from coneverify.arrays import Array, Indices, Matrix, binary_scale, norms, real_array
+from coneverify.cones.form import ConicForm, triangle_index, triangle_metric
 from coneverify.cones.jacobian import Jacobian
 from coneverify.errors import InputError
 
@@ -47,11 +48,13 @@ class Cone:
 
         return read_cone(x, constraints)
 
-    @property
+    @cached_property
     def ambient_dim(self) -> int:
         """The dimension of the space: k(k+1)/2 for symmetric k×k matrices."""
-        side = self.shape[0] if self.symmetric else 0
-        return side * (side + 1) // 2 if self.symmetric else math.prod(self.shape)
+        shape = getattr(self, "shape", None)
+        if not isinstance(shape, tuple | list):
+            raise InputError(f"{type(self).__name__} must define `shape` as a tuple, not {shape!r}")
+        return int(shape[0] * (shape[0] + 1) // 2 if self.symmetric else math.prod(shape))
 
     @property
     def form(self) -> ConicForm | None:
@@ -88,6 +91,8 @@ class Cone:
 
     def contains(self, x: ArrayLike, tol: float = 1e-9) -> Any:
         """Whether x is within `tol`·‖x‖ of the cone: a bool, or an array for a batch."""
+        if not tol >= 0:
+            raise InputError(f"tol must be a number that is at least 0, not {tol!r}")
         flat, inside = self._with_projection(x, "x")
         close = norms(flat - inside) <= tol * norms(flat)
         return close if close.ndim else bool(close)
@@ -98,15 +103,21 @@ class Cone:
 
     def dual(self) -> Cone:
         """{z : ⟨z, x⟩ ≥ 0 for every x in the cone}."""
-        return _algebra().dual(self)
+        from coneverify.cones.algebra import dual
+
+        return dual(self)
 
     def polar(self) -> Cone:
         """{z : ⟨z, x⟩ ≤ 0 for every x in the cone}."""
-        return _algebra().polar(self)
+        from coneverify.cones.algebra import polar
+
+        return polar(self)
 
     def tangent(self, x: ArrayLike) -> Cone:
         """The closed cone of feasible directions at the point x of the cone."""
-        return _algebra().tangent(self, self.flatten_one(x, "x"))
+        from coneverify.cones.algebra import tangent
+
+        return tangent(self, self.flatten_one(x, "x"))
 
     def normal(self, x: ArrayLike) -> Cone:
         """The polar of the tangent cone at x."""
@@ -114,20 +125,30 @@ class Cone:
 
     def image(self, M: Matrix) -> Cone:
         """The closure of {Mx : x in the cone}; M acts on flat vectors."""
-        return _algebra().image(self, M)
+        from coneverify.cones.algebra import image
+
+        return image(self, M)
 
     def preimage(self, M: Matrix) -> Cone:
         """{x : Mx in the cone}; Mx is a flat vector."""
-        return _algebra().preimage(self, M)
+        from coneverify.cones.algebra import preimage
+
+        return preimage(self, M)
 
     def __and__(self, other: Cone) -> Cone:
-        return _algebra().intersection(self, other) if isinstance(other, Cone) else NotImplemented
+        from coneverify.cones.algebra import intersection
+
+        return intersection(self, other) if isinstance(other, Cone) else NotImplemented
 
     def __add__(self, other: Cone) -> Cone:
-        return _algebra().closed_sum(self, other) if isinstance(other, Cone) else NotImplemented
+        from coneverify.cones.algebra import closed_sum
+
+        return closed_sum(self, other) if isinstance(other, Cone) else NotImplemented
 
     def __mul__(self, other: Cone) -> Cone:
-        return _algebra().product(self, other) if isinstance(other, Cone) else NotImplemented
+        from coneverify.cones.algebra import product
+
+        return product(self, other) if isinstance(other, Cone) else NotImplemented
 
     def constraints(self, x: cp.Expression) -> list[cp.Constraint]:
         """The cone as CVXPY constraints on `x`, for a problem of your own."""
@@ -137,6 +158,12 @@ class Cone:
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}: a cone of points of shape {self.shape}"
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        settled = name in vars(self) and not name.startswith("_")
+        if settled and type(self).__module__.startswith("coneverify."):
+            raise AttributeError(f"a cone is immutable, so its {name} cannot be changed")
+        super().__setattr__(name, value)
 
     def __getstate__(self) -> dict[str, Any]:
         # Factorisations are rebuilt on demand.
@@ -220,33 +247,42 @@ class Cone:
         return flat, self.project_flat(flat)
 
     def _flatten(self, x: ArrayLike, name: str) -> Array:
-        points = real_array(x, name)
-        leading = points.ndim - len(self.shape)
-        if leading < 0 or points.shape[leading:] != tuple(self.shape):
+        points, dim, shape = real_array(x, name), self.ambient_dim, tuple(self.shape)
+        leading = points.ndim - len(shape)
+        if leading < 0 or points.shape[leading:] != shape:
             raise InputError(
-                f"{name} has shape {points.shape}, but the cone's points have shape {self.shape}"
+                f"{name} has shape {points.shape}, but the cone's points have shape {shape}"
             )
+        if len(shape) == 1:
+            return points
         if not self.symmetric:
-            return points.reshape(*points.shape[:leading], self.ambient_dim)
-        rows, columns = np.triu_indices(self.shape[0])
-        upper, lower = points[..., rows, columns], points[..., columns, rows]
-        if (norms(upper - lower) > _SYMMETRY_TOLERANCE * norms(upper)).any():
-            raise InputError(f"{name} is not symmetric, but the cone's points are")
-        flat: Array = (upper + (lower - upper) / 2) * np.sqrt(triangle_metric(self.shape[0]))
+            return points.reshape((*points.shape[:leading], dim))
+        triangle = _triangle(shape[0])
+        entries = points.reshape(*points.shape[:leading], shape[0] ** 2)
+        flat: Array = entries.take(triangle.upper, axis=-1)
+        skew = entries.take(triangle.lower, axis=-1) - flat
+        if skew.any():
+            if (norms(skew) > _SYMMETRY_TOLERANCE * norms(flat)).any():
+                raise InputError(f"{name} is not symmetric, but the cone's points are")
+            flat += skew / 2
+        flat *= triangle.lengths
         return flat
 
     def _unflatten(self, flat: Array) -> Array:
-        if not self.symmetric:
-            return flat.reshape(*flat.shape[:-1], *self.shape)
-        rows, columns = np.triu_indices(self.shape[0])
-        points = np.empty((*flat.shape[:-1], *self.shape))
-        entries = flat / np.sqrt(triangle_metric(self.shape[0]))
-        points[..., rows, columns] = points[..., columns, rows] = entries
-        return points
+        if self.symmetric:
+            triangle = _triangle(self.shape[0])
+            return np.asarray((flat / triangle.lengths).take(triangle.places, axis=-1))
+        return flat if len(self.shape) == 1 else flat.reshape((*flat.shape[:-1], *self.shape))
 
 
-def _algebra() -> Any:
-    # The algebra's results are subclasses of Cone, so it is imported late.
-    from coneverify.cones import algebra
+class _Triangle(NamedTuple):
+    upper: Indices
+    lower: Indices
+    lengths: Array
+    places: Indices
 
-    return algebra
+
+@lru_cache(maxsize=8)
+def _triangle(side: int) -> _Triangle:
+    i, j = np.triu_indices(side)
+    return _Triangle(i * side + j, j * side + i, np.sqrt(triangle_metric(side)), triangle_index(side))

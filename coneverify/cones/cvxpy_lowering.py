@@ -126,12 +126,8 @@ def attribute_pieces(variable: cp.Variable) -> Iterator[Piece]:
 
 
 def _expanded(constraint: cp.Constraint) -> Iterator[Piece]:
-    if all(argument.is_affine() for argument in constraint.args):
-        yield _piece(constraint)
-    else:
-        yield from map(
-            _piece, Dcp2Cone().apply(cp.Problem(cp.Minimize(0), [constraint]))[0].constraints
-        )
+    # Affine constraints too: some affine atoms, such as cumsum, bring auxiliary variables.
+    return map(_piece, Dcp2Cone().apply(cp.Problem(cp.Minimize(0), [constraint]))[0].constraints)
 
 
 def _piece(constraint: cp.Constraint) -> Piece:

@@ -39,11 +39,12 @@ def read_cone(x: cp.Variable, constraints: Iterable[cp.Constraint]) -> Cone:
     if not isinstance(constraints, Iterable):
         raise InputError(f"constraints must be a list of CVXPY constraints, not {constraints!r}")
     with warnings.catch_warnings(action="ignore"):
-        form = _read_form(x, list(constraints))
+        form = read_form(x, list(constraints))
     return Described(form, Space(tuple(map(int, x.shape)), _is_symmetric(x) and x.ndim == 2))
 
 
-def _read_form(x: cp.Variable, constraints: list[cp.Constraint]) -> ConicForm:
+def read_form(x: cp.Variable, constraints: list[cp.Constraint]) -> ConicForm:
+    """The constraints as they stand, before any simplification."""
     lowering = Lowering()
     point = lowering.copy(x)
     pieces: dict[Piece, Source] = {}
@@ -134,6 +135,8 @@ def _coefficients(pieces: dict[Piece, Source], columns: dict[int, Indices]) -> t
     # The solver's rows are b − Ax ∈ K, and for equations CVXPY negates them once more.
     matrix, constants = sparse.csr_array(data["A"]), -data["b"]
     starts = np.cumsum([0, *(sum(e.size for e in piece.expressions) for piece in pieces)])
+    if matrix.shape != (starts[-1], width):
+        raise InputError("CVXPY added rows or variables of its own, so the constraints cannot be read")
     scale_columns = np.zeros(constants.size, dtype=np.intp)
     for (piece, source), start, stop in zip(pieces.items(), starts, starts[1:], strict=False):
         if piece.scale is not None:
@@ -150,6 +153,10 @@ def _coefficients(pieces: dict[Piece, Source], columns: dict[int, Indices]) -> t
 
 
 def _selection(stack: cp.Variable, index: Indices) -> cp.Expression:
+    if index.shape == stack.shape:
+        return stack
+    if index.ndim == 1:
+        return stack[index[0] : index[-1] + 1]
     order = index.ravel(order="F")
     picks = sparse.csr_array(
         (np.ones(order.size), order, np.arange(order.size + 1)), (order.size, stack.size)

@@ -28,6 +28,7 @@ def descent(f: Callable[[cp.Variable], cp.Expression] | cp.Expression, at: Array
     """
     import cvxpy as cp
 
+    from coneverify.cones.cvxpy_reader import read_form
     from coneverify.cones.slopes import descent_constraints
 
     point = real_array(at, "at")
@@ -52,17 +53,12 @@ def descent(f: Callable[[cp.Variable], cp.Expression] | cp.Expression, at: Array
     if any(x.attributes.values()):
         raise InputError("f's variable has attributes; use a plain one, and `&` with a tangent cone")
 
-    engine: Cone | None = None
     if point.any() and value.args and value.args[0] is x:
         if isinstance(value, cp.norm1):
-            return _shaped(SparseDescent(point.ravel()), point.shape)
+            cone = SparseDescent(point.ravel())
+            return cone if point.ndim == 1 else Described(cone.form, Space(point.shape), cone)
         if isinstance(value, cp.normNuc):
-            engine = NuclearDescent(point)
+            return NuclearDescent(point)
     w = cp.Variable(point.shape)
-    constraints = descent_constraints(value, point, w)
-    cone = Cone.from_cvxpy(w, constraints)
-    return cone if engine is None else Described(cone.form, Space(point.shape), engine)
-
-
-def _shaped(engine: SparseDescent, shape: tuple[int, ...]) -> Cone:
-    return engine if len(shape) == 1 else Described(engine.form, Space(shape), engine)
+    form = read_form(w, descent_constraints(value, point, w))
+    return Described(form, Space(point.shape), title="Descent cone")

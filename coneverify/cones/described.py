@@ -63,16 +63,19 @@ class General(Cone):
 class Described(Cone):
     """The cone of a conic form. Its `engine` is the same set of flat vectors, and does the numerics."""
 
-    def __init__(self, form: ConicForm | None, space: Space, engine: Cone | None = None) -> None:
+    def __init__(
+        self, form: ConicForm | None, space: Space, engine: Cone | None = None, title: str = ""
+    ) -> None:
+        self._title = title
         self.shape, self.symmetric, self.labels = space
-        self._source = form
+        self.source = form
         self.given_engine = engine
 
     @cached_property
     def form(self) -> ConicForm | None:
-        if self._source is None:
+        if self.source is None:
             return None
-        form = simplified(self._source)
+        form = simplified(self.source)
         return regularised(form, quick=True) or form
 
     @cached_property
@@ -86,10 +89,11 @@ class Described(Cone):
         return recognise(self.form)
 
     def __repr__(self) -> str:
+        words = f"{self._title} [{self.engine!r}]" if self._title else repr(self.engine)
         if len(self.shape) == 1 or self.engine.shape == self.shape:
-            return repr(self.engine)
+            return words
         points = "symmetric matrices" if self.symmetric else "arrays"
-        return f"{self.engine!r} (read row by row from {points} of shape {self.shape})"
+        return f"{words} (read row by row from {points} of shape {self.shape})"
 
     def rays(self) -> Array | None:
         return self.engine.rays()
@@ -107,7 +111,7 @@ class Described(Cone):
         return self.engine.project_with_trace_flat(batch)
 
     def _project(self, batch: Array) -> Array:
-        return self.engine.project_flat(batch)
+        return self.engine._project(batch)
 
     def _derivative(self, y: Array) -> Jacobian:
         return self.engine.derivative_flat(y)

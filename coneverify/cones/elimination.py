@@ -116,6 +116,11 @@ def _plans(
 
 def _trend(constraint: Constraint, variable: int) -> int:
     """1 if raising the variable never breaks the constraint, −1 if lowering never does, else 0."""
+    if constraint.block.kind == "soc":
+        head, *tail = (row.get(variable, 0.0) for row in constraint.rows)
+        moved = [a for a in tail if a]
+        inside = head and len(moved) <= 1 and all(abs(a) <= abs(head) for a in moved)
+        return (1 if head > 0 else -1) if inside else 0
     slack = {0: -1, 2: 1} if constraint.block.kind == "exp" else None
     slack = slack or dict.fromkeys(constraint.nonnegative_rows(), 1)
     trends = {
@@ -128,8 +133,8 @@ def _trend(constraint: Constraint, variable: int) -> int:
 
 def _can_be_satisfied(constraint: Constraint, variable: int) -> bool:
     """Whether a monotone variable alone leads into the interior of the block's cone."""
-    rows = constraint.nonnegative_rows()
-    return all(variable in constraint.rows[i] for i in rows)
+    rows = {i for i, row in enumerate(constraint.rows) if variable in row}
+    return rows == set(constraint.nonnegative_rows())
 
 
 def _substituted(target: Constraint, variable: int, definition: Constraint) -> Constraint:

@@ -17,6 +17,7 @@ _SCALES = (1e-150, 1e-8, 1e8, 1e150)
 _DERIVATIVE_TOLERANCE = 1e-4
 _STEPS = (1e-5, 1e-6, 1e-7)
 _COSTLY_POINTS = 6
+_WITNESSES = 200
 _LARGEST_DIFFERENCED_DIM = 200
 
 
@@ -116,8 +117,8 @@ class _Trial:
     def run(self, name: str, detail: str, law: Callable[[], Array], tol: float) -> Law:
         try:
             errors = np.nan_to_num(law(), nan=np.inf, posinf=np.inf)
-        except (ArithmeticError, ValueError) as error:
-            return Law(name, False, np.inf, self._culprit(), f"{type(error).__name__}: {error}")
+        except (ArithmeticError, ValueError) as fault:
+            return Law(name, False, np.inf, self._culprit(), f"{type(fault).__name__}: {fault}")
         worst = int(errors.argmax())
         error = max(float(errors[worst]), 0.0)
         return Law(name, error <= tol, error, self.cone.unflatten(self.y[worst]), detail)
@@ -139,11 +140,13 @@ class _Trial:
         return norms(self.project(self.p) - self.p)
 
     def orthogonality(self) -> Array:
-        return np.abs(np.sum(self.p * (self.y - self.p), axis=1))
+        return np.asarray(np.abs(np.sum(self.p * (self.y - self.p), axis=1)))
 
     def polarity(self) -> Array:
         rest = self.y - self.p
-        return np.maximum(norms(self.project(rest)), (rest @ self.p.T).max(axis=1))
+        return np.asarray(
+            np.maximum(norms(self.project(rest)), (rest @ self.p[:_WITNESSES].T).max(axis=1))
+        )
 
     def convexity(self) -> Array:
         sums = self.p + np.roll(self.p, 1, axis=0)

@@ -10,12 +10,15 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from coneverify.arrays import Array, binary_scale
 from coneverify.cones.base import Cone
+from coneverify.cones.described import Described, Space
 from coneverify.cones.form import Block, ConicForm
 from coneverify.cones.jacobian import Jacobian
+from coneverify.cones.tangent import located
 
 RANK_ROUNDING = 1e-12
 """Singular values below this fraction of the largest count as zero."""
@@ -102,6 +105,28 @@ class NuclearDescent(Cone):
     def __repr__(self) -> str:
         rows, columns = self.shape
         return f"Descent cone of the nuclear norm at a {rows}×{columns} matrix of rank {self._rank}"
+
+    @cached_property
+    def form(self) -> ConicForm | None:
+        import cvxpy as cp
+
+        W = cp.Variable(self.shape)
+        slope = cp.sum(cp.multiply(self._signs, W))
+        if self._rank < min(self.shape):
+            slope += cp.normNuc(self._left.T @ W @ self._right.T)
+        return Cone.from_cvxpy(W, [slope <= 0]).form
+
+    def tangent(self, x: ArrayLike) -> Cone:
+        """On the boundary, the descent cone at a matrix that adds the corner's singular vectors."""
+        flat = self.flatten_one(x, "x")
+        if not flat.any():
+            return self
+        point, activity = located(self, flat)
+        U, values, Vt = np.linalg.svd(self._left.T @ point.reshape(self.shape) @ self._right.T)
+        if point @ self._signs.ravel() + values.sum() < -activity:
+            return Described(ConicForm.of(np.zeros((0, flat.size)), []), Space.of(self))
+        rank = int(np.sum(values > activity))
+        return NuclearDescent(self._signs + self._left @ U[:, :rank] @ Vt[:rank] @ self._right)
 
     def polar_support_flat(self, batch: Array) -> Array | None:
         return np.zeros(len(batch)) if self.ambient_dim > 1 else None

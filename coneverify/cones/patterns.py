@@ -38,7 +38,7 @@ def primitive_cone(form: ConicForm) -> Cone | None:
     scales = (A.data / np.abs(A.data).max()) ** 2 * form.row_metric() / form.metric[A.indices]
     if (scales != scales[0]).any():
         return None
-    return _placed(_standard(block), A.indices, np.sign(A.data))
+    return _on_axes(block, _standard(block), A)
 
 
 def _rotated(block: Block, A: Sparse) -> Cone | None:
@@ -70,6 +70,14 @@ def _placed(cone: Cone, columns: Indices, signs: Array | None = None) -> Cone:
     return cone if factor.signs is None and (np.diff(columns) == 1).all() else Product([factor])
 
 
+def _on_axes(block: Block, cone: Cone, A: Sparse) -> Cone:
+    """The cone on the coordinates that the rows pick. A norm ignores their order and signs."""
+    columns, signs = A.indices.astype(np.intp), np.sign(A.data)
+    if block.kind == "soc":
+        columns[1:], signs[1:] = np.sort(columns[1:]), 1.0
+    return _placed(cone, columns, signs)
+
+
 def _circular(A: Sparse) -> Cone | None:
     """k‖x₁…‖ ≤ c·x₀ with k ≠ c, and k‖x‖ ≤ ⟨a, x⟩."""
     tail = A[1:]
@@ -80,7 +88,7 @@ def _circular(A: Sparse) -> Cone | None:
     if _is_monomial(A) and abs(A.data[0]) != scale:
         angle = math.atan2(abs(A.data[0]), scale)
         circular = cones.Circular(n, angle) if 0 < angle < math.pi / 2 else None
-        return circular and _placed(circular, A.indices, np.sign(A.data))
+        return circular and _on_axes(Block("soc", n), circular, A)
     axis = A[:1].toarray()[0]
     # The angle is ill-conditioned in a cosine near 1.
     if _is_monomial(tail) and 1e-9 < (cosine := scale / max(scale, float(norms(axis)))) < 0.99999:

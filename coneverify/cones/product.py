@@ -23,9 +23,6 @@ class Factor:
         self.cone = cone
         self.columns = columns
         self.signs = None if signs is None or (signs > 0).all() else signs
-        order = columns.ravel()
-        in_a_run = (np.diff(order) == 1).all()
-        self._index = slice(order[0], order[-1] + 1) if in_a_run else order
 
     def __repr__(self) -> str:
         copies = f"{len(self.columns)} × " * (len(self.columns) > 1)
@@ -33,12 +30,7 @@ class Factor:
 
     def take(self, batch: Array) -> Array:
         """One row for each copy in each point."""
-        return self.signed(
-            np.ascontiguousarray(batch[:, self._index]).reshape(-1, self.columns.shape[1])
-        )
-
-    def put(self, batch: Array, rows: Array) -> None:
-        batch[:, self._index] = self.signed(rows).reshape(len(batch), self.columns.size)
+        return self.signed(batch.take(self.columns, 1, mode="clip").reshape(-1, self.columns.shape[1]))
 
     def signed(self, rows: Array) -> Array:
         return rows if self.signs is None else rows * self.signs + 0.0
@@ -49,7 +41,9 @@ class Product(Cone):
 
     def __init__(self, factors: Sequence[Factor]) -> None:
         self.factors = tuple(factors)
-        self.shape = (sum(factor.columns.size for factor in factors),)
+        self._columns = np.concatenate([factor.columns.ravel() for factor in factors])
+        self.shape = self._columns.shape
+        self._places = None if (np.diff(self._columns) == 1).all() else np.argsort(self._columns)
 
     def __repr__(self) -> str:
         if len(self._copies) == 1:
@@ -99,27 +93,32 @@ class Product(Cone):
         return total
 
     def project_with_trace_flat(self, batch: Array) -> tuple[Array, Array]:
-        result, total = np.empty(batch.shape), np.zeros(len(batch))
+        parts, total = [], np.zeros(len(batch))
         for factor in self.factors:
             inside, traces = factor.cone.project_with_trace_flat(factor.take(batch))
-            factor.put(result, inside)
+            parts.append(factor.signed(inside).reshape(len(batch), factor.columns.size))
             total += traces.reshape(len(batch), len(factor.columns)).sum(axis=1)
-        return result, total
+        return self._assembled(parts), total
 
     def _project(self, batch: Array) -> Array:
-        result = np.empty(batch.shape)
-        for factor in self.factors:
-            factor.put(result, factor.cone.project_flat(factor.take(batch)))
-        return result
+        return self._assembled(
+            [
+                f.signed(f.cone.project_flat(f.take(batch))).reshape(-1, f.columns.size)
+                for f in self.factors
+            ]
+        )
+
+    def _assembled(self, parts: list[Array]) -> Array:
+        joined = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+        return joined if self._places is None else joined.take(self._places, axis=1, mode="clip")
 
     def _derivative(self, y: Array) -> Jacobian:
         parts = [f.cone.derivative_flat(row) for f in self.factors for row in f.take(y[None])]
         # The largest part keeps its implicit eigenvalue; the others are written out against it.
         rest = max(parts, key=lambda part: part.shape[0] - part.weights.size).rest
         spectra = [(p.basis, p.weights) if p.rest == rest else p.spectrum(-1.0) for p in parts]
-        columns = np.concatenate([factor.columns.ravel() for factor in self.factors])
         signs = np.concatenate([f.signed(np.ones(f.columns.shape)).ravel() for f in self.factors])
-        placement = sparse.csr_array((signs, (columns, np.arange(y.size))))
+        placement = sparse.csr_array((signs, (self._columns, np.arange(y.size))))
         basis = placement @ sparse.block_diag([sparse.csr_array(basis) for basis, _ in spectra])
         return Jacobian(
             sparse.csc_array(basis), np.concatenate([weights for _, weights in spectra]), rest

@@ -96,7 +96,7 @@ def _with_ties_merged(form: ConicForm) -> Cone | None:
         return None
     labels = csgraph.connected_components(abs(ties.sign()).T @ abs(ties.sign()), directed=False)[1]
     copy = sparse.csr_array((np.ones(form.dim), (np.arange(form.dim), labels)))
-    metric = np.bincount(labels, form.metric)
+    metric = copy.T @ form.metric
     curved = [block for block in form.blocks if not block.is_linear]
     merged = primitive_cone(ConicForm.of(form.A[~equal] @ copy, curved, metric=metric))
     lengths = sparse.diags_array(np.sqrt(form.metric / metric[labels]))

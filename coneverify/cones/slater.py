@@ -62,40 +62,14 @@ def _is_inside(block: Block, z: Array) -> bool:
 
 
 def _solve(form: ConicForm, M: Sparse, centre: Array) -> Array | None:
-    """Maximise t over Mv − t·centre ∈ K and |v| ≤ 1."""
-    import clarabel
+    """Project 1 onto the t for which some Mv − t·centre is in K: that gives 1 under Slater, else 0."""
+    from coneverify.kernels import conic, interior, product
 
-    order, factors = np.arange(M.shape[0]), []
-    for block, rows in form.spans():
-        if block.kind == "psd":
-            order[rows] = rows.start + triangle_index(block.side)[np.tril_indices(block.side)]
-        factors.append(
-            {
-                "zero": lambda b: clarabel.ZeroConeT(b.size),
-                "nonneg": lambda b: clarabel.NonnegativeConeT(b.size),
-                "soc": lambda b: clarabel.SecondOrderConeT(b.size),
-                "psd": lambda b: clarabel.PSDTriangleConeT(b.side),
-                "exp": lambda b: clarabel.ExponentialConeT(),
-                "pow": lambda b: clarabel.PowerConeT(b.alpha),
-            }[block.kind](block)
-        )
-    weights, n = np.sqrt(form.row_metric()), M.shape[1]
-    conic = sparse.csr_array(sparse.diags_array(weights) @ sparse.hstack([-M, centre[:, None]]))[order]
-    box = sparse.eye_array(n, n + 1)
-    settings = clarabel.DefaultSettings()
-    settings.verbose = False
-    settings.chordal_decomposition_enable = False
-    settings.tol_feas = settings.tol_gap_abs = settings.tol_gap_rel = 1e-11
-    solution = clarabel.DefaultSolver(
-        sparse.csc_matrix((n + 1, n + 1)),
-        -np.eye(1, n + 1, n)[0],
-        sparse.csc_matrix(sparse.vstack([conic, box, -box])),
-        np.r_[np.zeros(order.size), np.ones(2 * n)],
-        [*factors, clarabel.NonnegativeConeT(2 * n)],
-        settings,
-    ).solve()
-    if solution.x[-1] > max(_CLEAR_MARGIN, 1e3 * solution.r_prim):
+    K, order = product.arrange([product.Factor(b.kind, int(b.size), b.alpha) for b in form.blocks])
+    weights = np.sqrt(form.row_metric())
+    rows = sparse.csr_array(sparse.diags_array(weights) @ sparse.hstack([-centre[:, None], M]))[order]
+    w, multipliers = interior.by_clarabel(conic.System(rows, 1, K), np.ones(1))
+    violation = np.abs(K.project(rows @ w) - rows @ w).max()
+    if w[0] > max(0.5, _CLEAR_MARGIN * np.abs(w).max()) and violation < 1e-9:
         return None
-    y = np.empty(order.size)
-    y[order] = solution.z[: order.size]
-    return np.nan_to_num(y / weights)
+    return np.asarray(multipliers[np.argsort(order)] / weights)

@@ -9,20 +9,25 @@ from coneverify.arrays import Array, Matrix, norms, unit
 from coneverify.cones.base import Cone
 from coneverify.cones.facial_reduction import regularised
 from coneverify.cones.form import Block, ConicForm, triangle_index, triangle_metric
-from coneverify.cones.slater import row_scales
 from coneverify.errors import AccuracyError, InputError
 
 _MEMBERSHIP = 1e-9
 _ACTIVE = 1e-11
 
 
-def tangent_form(cone: Cone, form: ConicForm, x: Array) -> ConicForm:
-    """The form of the tangent cone at a nonzero flat vector of the cone."""
+def located(cone: Cone, x: Array) -> tuple[Array, float]:
+    """A nonzero flat x as a unit point of the cone, and the slack that still counts as zero."""
     x = unit(x)
     point = cone.project_flat(x)
     distance = float(norms(x - point))
     if distance > _MEMBERSHIP:
         raise InputError(f"x is not in the cone: it is {distance:.3g}·‖x‖ away. Project it first")
+    return point, _ACTIVE + 10 * distance
+
+
+def tangent_form(cone: Cone, form: ConicForm, x: Array) -> ConicForm:
+    """The form of the tangent cone at a nonzero flat vector of the cone."""
+    point, activity = located(cone, x)
     regular = regularised(form)
     if regular is None:
         raise AccuracyError(
@@ -35,10 +40,7 @@ def tangent_form(cone: Cone, form: ConicForm, x: Array) -> ConicForm:
 
         entries = np.r_[entries, FormProjector(form).lift(point)[1]]
     M = sparse.hstack([form.A, form.B], format="csr")
-    # Auxiliary variables have units of their own, so their terms are measured as they stand.
-    sizes = row_scales(ConicForm.of(form.A, form.blocks)) * (abs(form.A).sum(axis=1) > 0)
-    sizes = sizes + abs(form.B) @ _auxiliary_sizes(form, entries[form.dim :])
-    slack, tolerance = M @ entries, (_ACTIVE + 10 * distance) * sizes
+    slack, tolerance = M @ entries, activity * _row_sizes(form, entries[form.dim :])
     blocks, maps = [], [sparse.csr_array((0, 0))]
     for block, rows in form.spans():
         limit = tolerance[rows] if block.is_linear else tolerance[rows].max()
@@ -49,14 +51,15 @@ def tangent_form(cone: Cone, form: ConicForm, x: Array) -> ConicForm:
     return ConicForm.of(T @ form.A, blocks, T @ form.B, form.metric)
 
 
-def _auxiliary_sizes(form: ConicForm, u: Array) -> Array:
-    """How large each variable is, or must be to matter beside a unit point."""
-    tied = form.B[abs(form.A).sum(axis=1) > 0]
-    scales = row_scales(ConicForm.of(form.A, form.blocks))[abs(form.A).sum(axis=1) > 0]
-    if not (u.size and scales.size):
-        return np.abs(u)
-    influence = abs(sparse.diags_array(1 / scales) @ tied).max(axis=0).toarray().ravel()
-    return np.maximum(np.abs(u), 1 / np.where(influence, influence, 1.0))
+def _row_sizes(form: ConicForm, u: Array) -> Array:
+    """How large each row's terms can be at a unit point. Auxiliary variables have their own units."""
+    sizes = abs(form.A).max(axis=1).toarray().ravel()
+    if not u.size:
+        return np.asarray(sizes)
+    per_size = sparse.diags_array(np.divide(1, sizes, out=np.zeros(sizes.size), where=sizes > 0))
+    influence = abs(per_size @ form.B).max(axis=0).toarray().ravel()
+    units = np.maximum(np.abs(u), 1 / np.where(influence, influence, 1.0))
+    return np.asarray(sizes + abs(form.B) @ units)
 
 
 def _linearised(block: Block, s: Array, tolerance: Array) -> tuple[Block, Matrix]:
