@@ -47,9 +47,10 @@ def verify(options: Namespace) -> Outcome:
         if not options.matrix:
             yours["cone"] = problem.load_cone(options)
         elif not options.cone:
-            yours["X"] = problem.load_matrix(options, options.dim)
+            yours["X"] = problem.load_matrix(options, options.dim).values
         else:
-            yours["X"], _, yours["cone"] = problem.load(options, None)
+            X, _, yours["cone"] = problem.load(options, None)
+            yours["X"] = X.values
     result = coneverify.verify(options.certificate, **yours)
     return result, _VERIFIED[result.status]
 

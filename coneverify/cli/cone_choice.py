@@ -29,8 +29,6 @@ class ConeChoice:
         self.shape = next((cone.shape for cone in fixed), None)
         is_psd = any(spec.kind == "catalogue" and family_of(spec.name) == "psd" for spec in specs)
         self.has_matrix_points = is_psd or len(self.shape or ()) > 1
-        if (self.size or 0) > MAX_SIDE:
-            raise LimitError(f"the dimension is above the limit of {MAX_SIDE:,}")
 
     def build(self, size: int | None, labels: Labels | None) -> tuple[Cone, Labels | None]:
         """The intersection, and the labels in the order of its coordinates."""
@@ -43,6 +41,8 @@ class ConeChoice:
                     f"the cone of {spec.file} has dimension {part.ambient_dim}, but {size} is needed"
                 )
             size = part.ambient_dim
+            if size > MAX_SIDE:
+                raise LimitError(f"the dimension {size:,} is above the limit of {MAX_SIDE:,}")
             parts.append(part)
         return reduce(operator.and_, parts), labels
 

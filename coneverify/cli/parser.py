@@ -103,7 +103,11 @@ def build_parser() -> ArgumentParser:
         sub = group.add_parser(name, help=summary, description=summary, epilog=epilog)
         sub.set_defaults(run=run, output=None, plot=None)
         sub.add_argument(
-            "--cone", type=ConeSpec.parse, action="append", required=name != "verify", help="see below"
+            "--cone",
+            type=ConeSpec.parse,
+            action="append",
+            required=name != "verify",
+            help="one of those below",
         )
         for option in [*shared.split(), "--dim", "--json"]:
             sub.add_argument(option, **_OPTIONS[option])
@@ -119,8 +123,16 @@ def build_parser() -> ArgumentParser:
     add("matrix", metavar="X", help="a file with a symmetric matrix")
     add("vector", metavar="v", help="a file with the candidate, of any positive length")
     add("--global", dest="is_global", action="store_true", help="status 0 only for a global maximum")
-    add("--tol", type=_POSITIVE, default=1e-3, help="how far v may be from it (default: 0.001)")
-    add("--time-limit", type=_POSITIVE, default=10.0, metavar="SECONDS", help="(default: 10)")
+    add(
+        "--tol", type=_POSITIVE, default=1e-3, help="how far v may be from the maximum (default: 0.001)"
+    )
+    add(
+        "--time-limit",
+        type=_POSITIVE,
+        default=10.0,
+        metavar="SECONDS",
+        help="for the proof (default: 10)",
+    )
     add("-o", "--output", metavar="FILE", help="save the certificate, as JSON")
 
     add = command(commands.verify, "--data", "v.json", "v.json --matrix X.csv --cone orthant")

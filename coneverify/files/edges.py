@@ -53,6 +53,7 @@ def read_graph(
         if not cell or (is_missing(cell) and cell not in known):
             raise grid.error(line, "an end of the edge is missing")
     size = len(labels) if labels is not None else size
+    source.limit(size or 0, MAX_SIDE, "nodes")
     nodes: Sequence[Hashable]
     if labels is not None and all(cell in known for cell in places):
         nodes, named = labels, {cell: known[cell] for cell in places}
