@@ -39,7 +39,7 @@ def float_below(number: arb) -> float:
 
 def frobenius(array: Any) -> arb:
     """An upper bound on the Frobenius norm."""
-    entries = array.data if sparse.issparse(array) else array.ravel(order="K")
+    entries = (array.data if sparse.issparse(array) else array).ravel(order="K")
     squares = arb(float(entries @ entries)) + arb(2 * _UNDERFLOW) * entries.size
     return (squares / (1 - _growth(entries.size + 1))).sqrt().upper()
 

@@ -50,17 +50,23 @@ class Form(Record, frozen=True):
 
 
 @dataclass(frozen=True)
-class Member:
-    """An exact nonzero point of the cone."""
+class Point:
+    """A direction, exactly as √metric·entries, and as a ball around a flat column of length near 1."""
 
     entries: Integers
+    metric: Vector
+    flat: Ball
+
+
+@dataclass(frozen=True)
+class Member(Point):
+    """A point of the cone; `flat` encloses its unit vector."""
+
     scale: arb
-    """1/‖entries‖."""
+    """The unit vector's entries are `entries`·`scale`."""
     slack: Integers
-    """Ax + Bu for the unit vector is `slack`·`slack_scale`."""
     slack_scale: arb
-    unit: Ball
-    """The flat unit vector, as a column."""
+    """The unit vector's Ax + Bu is `slack`·`slack_scale`."""
 
 
 class Geometry:
@@ -112,7 +118,9 @@ class Geometry:
         floats, exponent = as_floats(entries)
         flat = Ball.rounded((floats * np.sqrt(self.metric))[:, None], self._roundings + 1)
         unit = flat * (arb(2) ** exponent / length)
-        return Member(entries, 1 / length, slack, arb(2) ** self.exact.exponent / length, unit)
+        return Member(
+            entries, self.metric, unit, 1 / length, slack, arb(2) ** self.exact.exponent / length
+        )
 
     def implied_row(self, multipliers: Integers) -> Integers:
         """Check that y ∈ K* and Bᵀy = 0. Then ⟨a, x⟩ ≥ 0 on the cone for a = Aᵀy: return a."""

@@ -16,7 +16,7 @@ from scipy import sparse
 
 from coneverify.checker.ball import Ball, Product, float_above
 from coneverify.checker.cone import Block, Geometry, Member, symmetric_positions
-from coneverify.checker.exact import ExactMatrix, as_floats, as_integers
+from coneverify.checker.exact import as_floats, as_integers
 from coneverify.checker.fields import Index, Matrix, Record
 from coneverify.checker.outcome import Unsupported, expect, require
 
@@ -53,35 +53,43 @@ def scaled_block(geometry: Geometry, rows: slice) -> tuple[Ball, int]:
     return geometry.on_flat_vectors(matrix), exponent
 
 
-class CurvedTerm:
-    def __init__(
-        self, geometry: Geometry, member: Member, block: Block, rows: slice, given: CurvedMultiplier
-    ) -> None:
+class CurvedNormal:
+    """The vector μ with ⟨μ, x⟩ = ⟨LLᵀ, Z(x)⟩, which is not negative on the cone."""
+
+    def __init__(self, geometry: Geometry, block: Block, rows: slice, factor: Any) -> None:
         is_usable = block.kind in ("soc", "psd") and geometry.is_direct[rows].all()
         require(is_usable, "a curved multiplier needs a second-order or PSD block on x alone")
-        order, embed = embedding(block)
-        factor = given.factor
+        order, self.embed = embedding(block)
         is_factor = isinstance(factor, np.ndarray) and factor.ndim == 2 and len(factor) == order
         expect(is_factor and 1 <= factor.shape[1] <= order, "a factor does not fit its block")
         if factor.size * max(geometry.dim, order) > MAX_ENTRIES:
             raise Unsupported("a curved multiplier is past the checker's limit")
-        matrix, exponent = scaled_block(geometry, rows)
-        # Row (i, j) of this map takes the block's rows to entry (i, j) of Z·L.
-        spread = Ball(sparse.kron(sparse.eye_array(order), factor.T, format="csr")) @ Ball(embed)
-        self._times_factor = spread @ Ball(matrix.mid.toarray(), matrix.radius)
-        self.multiplier = self._times_factor.T @ Ball(factor.reshape(-1, 1))
+        self.block, self.rows, self.factor = block, rows, factor
+        self.matrix, self.exponent = scaled_block(geometry, rows)
+        spread = Ball(sparse.kron(sparse.eye_array(order), factor.T, format="csr")) @ Ball(self.embed)
+        product = spread @ self.matrix
+        self.times_factor = Ball(product.mid.toarray(), product.radius)
+        """Row (i, j) takes x to entry (i, j) of Z(x)·L."""
+        self.vector = self.times_factor.T @ Ball(factor.reshape(-1, 1))
 
-        slack, scale = member.slack[rows], member.slack_scale / arb(2) ** exponent
-        self._overlap = _overlap(embed, slack, factor) * scale
+
+class CurvedTerm:
+    """The block's part of κ and H at one point."""
+
+    def __init__(self, normal: CurvedNormal, member: Member) -> None:
+        embed, matrix, order = normal.embed, normal.matrix, len(normal.factor)
+        self._times_factor = normal.times_factor
+        slack, scale = member.slack[normal.rows], member.slack_scale / arb(2) ** normal.exponent
+        self._overlap = _overlap(embed, slack, normal.factor) * scale
         floats, size = as_floats(slack)
-        self._slack = Ball.rounded((embed @ floats).reshape(order, order)) * (scale * arb(2) ** size)
-        self._eigenvalues, vectors = np.linalg.eigh(np.nan_to_num(self._slack.mid))
+        at_point = Ball.rounded((embed @ floats).reshape(order, order)) * (scale * arb(2) ** size)
+        self._eigenvalues, vectors = np.linalg.eigh(at_point.mid)
         self._vectors = Ball(vectors)
-        rotated = self._vectors.T @ (self._slack @ self._vectors)
+        rotated = self._vectors.T @ (at_point @ self._vectors)
         self._slack_error = (rotated - Ball(np.diag(self._eigenvalues))).norm()
         self._vector_norm = 1 + (self._vectors.T @ self._vectors - Ball(np.eye(order))).norm()
         # ‖ζ‖ ≤ ‖ζ‖_F for a PSD block, and ‖ζ‖ ≤ √2‖Ad‖ for an arrow matrix.
-        counts = embed.sum(axis=0) if block.kind == "psd" else np.full(block.size, 2.0)
+        counts = embed.sum(axis=0) if normal.block.kind == "psd" else np.full(order, 2.0)
         self._stretch = _row_sum_norm(matrix.T @ (Ball(sparse.diags_array(counts)) @ matrix)).sqrt()
 
     def deficit(self, reach: float) -> arb:
@@ -106,9 +114,9 @@ def _share(reach: float) -> arb:
 def _overlap(embed: Any, slack: Any, factor: Any) -> arb:
     """⟨LLᵀ, S⟩, summed exactly because it nearly cancels."""
     integers, exponent = as_integers(factor)
-    rows, columns = np.divmod(embed.tocoo().row, len(factor))
-    entries = ExactMatrix(embed[embed.tocoo().row]) @ slack
-    total = entries @ (integers[rows] * integers[columns]).sum(axis=1)
+    entries, sources = embed.tocoo().coords
+    rows, columns = np.divmod(entries, len(factor))
+    total = slack[sources] @ (integers[rows] * integers[columns]).sum(axis=1)
     return arb(int(total)) * arb(2) ** (2 * exponent)
 
 

@@ -11,6 +11,7 @@ inequality 2⟨μ, d⟩ ≥ ⟨d, Hd⟩ − κ. With their sum, r = λp − Xp �
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from scipy import sparse
 from coneverify.checker.ball import Ball, Product, is_definite
 from coneverify.checker.cone import Geometry, Member
 from coneverify.checker.copositive import CopositivityProof, check_copositive
-from coneverify.checker.curved import CurvedMultiplier, CurvedTerm
+from coneverify.checker.curved import CurvedMultiplier, CurvedNormal, CurvedTerm
 from coneverify.checker.exact import as_floats
 from coneverify.checker.fields import Index, Integers, Matrix, Record, Vector
 from coneverify.checker.objective import Objective
@@ -59,60 +60,72 @@ class LocalProof(Record, frozen=True, omit_defaults=True):
 
 @dataclass(frozen=True)
 class Rows:
-    """Linear constraints on flat vectors, each scaled so that its largest entry is 1/2 to 1."""
+    """Linear constraints on flat vectors, each divided by 2ᵉ for a largest entry of 1/2 to 1."""
 
     matrix: Ball
-    slack: list[arb]
+    exponents: list[int]
     is_equality: np.ndarray[Any, Any]
+    own: list[int]
+    cuts: list[Integers]
+
+    def slack(self, member: Member) -> list[arb]:
+        """Each row's value at a member."""
+        values = [member.slack_scale * s for s in member.slack[self.own]]
+        values += [member.scale * int(cut @ member.entries) for cut in self.cuts]
+        return [value / arb(2) ** e for value, e in zip(values, self.exponents, strict=True)]
 
 
-class Inequality:
-    """The constraints' inequalities at one point, summed for any reach."""
+class Normal:
+    """A combination μ of the constraints. With no negative weight on an inequality, μ ∈ C*."""
 
-    def __init__(self, geometry: Geometry, member: Member, multipliers: Multipliers) -> None:
-        self._geometry, self._member = geometry, member
+    def __init__(self, geometry: Geometry, multipliers: Multipliers) -> None:
+        self._geometry = geometry
         if len(multipliers.cuts) * (geometry.lifted.nnz + geometry.dim) > MAX_ENTRIES:
             raise Unsupported("the proof has more cuts than the checker's limit")
         self._cuts = [geometry.implied_row(cut) for cut in multipliers.cuts]
         self.rows, self.weights = self.select(multipliers.rows), multipliers.weights
         expect(self.weights.shape == (len(multipliers.rows),), "each row needs one weight")
-        named = [multiplier.block for multiplier in multipliers.curved]
-        expect(len(set(named)) == len(named), "a block has two multipliers")
-        spans = list(geometry.spans())
-        expect(all(block < len(spans) for block in named), "a multiplier names no block")
-        self.curved = [CurvedTerm(geometry, member, *spans[m.block], m) for m in multipliers.curved]
+        require((self.rows.is_equality | (self.weights >= 0)).all(), "a weight is negative")
+        named, spans = [given.block for given in multipliers.curved], list(geometry.spans())
+        expect(_are_increasing_below(named, len(spans)), "blocks must exist, in increasing order")
+        self.curved = [CurvedNormal(geometry, *spans[m.block], m.factor) for m in multipliers.curved]
+        linear = self.rows.matrix.T @ Ball(self.weights[:, None])
+        self.vector = sum((part.vector for part in self.curved), linear)
 
     def select(self, numbers: list[int]) -> Rows:
-        geometry, member, height = self._geometry, self._member, len(self._geometry.kinds)
-        expect(numbers == sorted(set(numbers)), "rows must be listed in increasing order")
-        expect(all(0 <= i < height + len(self._cuts) for i in numbers), "a row does not exist")
-        own = np.array([i for i in numbers if i < height], dtype=int)
+        geometry, height = self._geometry, len(self._geometry.kinds)
+        is_valid = _are_increasing_below(numbers, height + len(self._cuts))
+        expect(is_valid, "rows must exist, in increasing order")
+        own = [i for i in numbers if i < height]
+        cuts = [self._cuts[i - height] for i in numbers[len(own) :]]
         is_linear = np.isin(geometry.kinds[own], ("zero", "nonneg"))
         require((is_linear & geometry.is_direct[own]).all(), "a row is not a linear constraint on x")
         matrix = geometry.A[own]
         exponents = np.frexp(abs(matrix).max(axis=1).toarray().ravel())[1]
         matrix.data = np.ldexp(matrix.data, -np.repeat(exponents, np.diff(matrix.indptr)))
-        parts, two = [matrix], arb(2)
-        slack = [
-            member.slack_scale * s / two ** int(e) if s else arb(0)
-            for s, e in zip(member.slack[own], exponents, strict=True)
-        ]
-        for cut in (self._cuts[i - height] for i in numbers[len(own) :]):
-            row, exponent = as_floats(cut)
-            parts.append(sparse.csr_array(row[None]))
-            slack.append(member.scale * int(cut @ member.entries) / two**exponent)
-        is_equality = np.r_[geometry.kinds[own] == "zero", np.zeros(len(numbers) - len(own), bool)]
-        return Rows(geometry.on_flat_vectors(sparse.vstack(parts)), slack, is_equality)
+        rounded = [as_floats(cut) for cut in cuts]
+        implied = sparse.csr_array(np.reshape([row for row, _ in rounded], (len(cuts), geometry.dim)))
+        return Rows(
+            geometry.on_flat_vectors(sparse.vstack([matrix, implied])),
+            [*exponents.tolist(), *(exponent for _, exponent in rounded)],
+            np.r_[geometry.kinds[own] == "zero", np.zeros(len(cuts), bool)],
+            own,
+            cuts,
+        )
 
-    def multiplier(self) -> Ball:
-        """μ."""
-        total = self.rows.matrix.T @ Ball(self.weights[:, None])
-        return sum((term.multiplier for term in self.curved), total)
+
+class Inequality:
+    """2⟨μ, d⟩ ≥ ⟨d, Hd⟩ − κ at one point, for any reach."""
+
+    def __init__(self, normal: Normal, member: Member) -> None:
+        self.normal, self._member = normal, member
+        self.rows, self.weights = normal.rows, normal.weights
+        self.curved = [CurvedTerm(part, member) for part in normal.curved]
 
     def deficit(self, reach: float) -> arb:
         """κ."""
-        pairs = zip(self.weights.tolist(), self.rows.slack, strict=True)
-        total = sum((slack * weight * 4 for weight, slack in pairs), arb(0))
+        pairs = zip(self.weights.tolist(), self.rows.slack(self._member), strict=True)
+        total = 4 * sum((slack * weight for weight, slack in pairs), arb(0))
         return sum((term.deficit(reach) for term in self.curved), total)
 
     def curvature(self, reach: float, coupling: Any = None) -> list[Product]:
@@ -175,21 +188,21 @@ def check_local(
     geometry: Geometry, objective: Objective, member: Member, proof: LocalProof
 ) -> LocalBound:
     require(2.0**-100 <= proof.reach <= 2.0**10, "the reach is out of range")
-    inequality = Inequality(geometry, member, proof.multipliers)
+    inequality = Inequality(Normal(geometry, proof.multipliers), member)
     products = inequality.curvature(proof.reach, proof.coupling)
     if (kink := proof.kink) is not None:
         is_square = isinstance(kink.form, np.ndarray) and kink.form.shape == (len(kink.rows),) * 2
         expect(is_square and (kink.form == kink.form.T).all(), "a kink's form must be symmetric")
         check_copositive(kink.form, kink.proof)
         products.append(inequality.kink_term(kink.rows, kink.form))
-    image = objective.matrix @ member.unit
-    value = (member.unit.T @ image).scalar()
+    image = objective.matrix @ member.flat
+    value = (member.flat.T @ image).scalar()
     near = float(value.mid())
-    products.append(across(objective, member.unit, near, products))
+    products.append(across(objective, member.flat, near, products))
     is_held = is_definite(objective.matrix, products, value - proof.floor)
     require(is_held, "λI − X + H is not positive definite beyond the stated floor")
     # Multiples of p do not count against d ⟂ p, so any number will do for λ here.
-    residual = (member.unit * near - image - inequality.multiplier()).norm()
+    residual = (member.flat * near - image - inequality.normal.vector).norm()
     deficit = inequality.deficit(proof.reach).upper()
     return LocalBound(arb(proof.reach), arb(proof.floor), residual, deficit)
 
@@ -197,3 +210,7 @@ def check_local(
 def _row_norms(matrix: Any) -> Vector:
     """Each row's norm to a relative 2⁻²⁸, and never less through underflow."""
     return np.asarray(np.sqrt((matrix * matrix).sum(axis=1) + 2.0**-900))
+
+
+def _are_increasing_below(numbers: list[int], end: int) -> bool:
+    return all(a < b for a, b in pairwise([-1, *numbers, end]))

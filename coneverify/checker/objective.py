@@ -41,8 +41,8 @@ class Objective:
 
     def __init__(self, X: Any) -> None:
         self.X = X
-        matrix, self.shift, exponent = centred(X)
-        self.scale = arb(2) ** exponent
+        matrix, self.shift, self.exponent = centred(X)
+        self.scale = arb(2) ** self.exponent
         # Only the diagonal is rounded; other entries can at worst underflow.
         error = Ball.rounded(matrix.diagonal()).radius * 2 + arb(2.0**-1020) * X.shape[0]
         self.matrix = Ball(matrix.toarray() if sparse.issparse(matrix) else matrix, error)
@@ -57,8 +57,20 @@ class Objective:
     def from_user_units(self, value: float) -> arb:
         return (arb(value) - self.shift) / self.scale
 
+    def rounding(self) -> arb:
+        """How far a stated value or multiplier may be from the true one, in units of `matrix`."""
+        return (self._size() * self._spread() + self._offset()) * 2.0**-48
+
     def flatness(self) -> arb:
         """The curvature, in units of `matrix`, that counts as zero to within rounding."""
-        size = self.X.shape[0]
-        spread = self.matrix.mid_norm.max(arb(1))
-        return ((size + 8) ** 2 * spread + abs(self.shift / self.scale)) * 2.0**-46
+        return (self._size() ** 2 * self._spread() + self._offset()) * 2.0**-46
+
+    def _size(self) -> int:
+        return int(self.X.shape[0]) + 8
+
+    def _spread(self) -> arb:
+        return self.matrix.mid_norm.max(arb(1))
+
+    def _offset(self) -> arb:
+        """The shift, and the spacing of subnormal floats, against which X itself was rounded."""
+        return (abs(arb(self.shift)) + arb(2.0**-1022) * self._size()) / self.scale

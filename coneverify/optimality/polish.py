@@ -23,6 +23,7 @@ class Polished:
     residual: float
     """‖v − P(v − tμ)‖ with t = 1/‖X‖, which is zero exactly at stationary points."""
     converged: bool
+    is_late: bool
 
 
 def polish(quadratic: Quadratic, point: Array, deadline: float = np.inf) -> Polished:
@@ -52,4 +53,4 @@ def polish(quadratic: Quadratic, point: Array, deadline: float = np.inf) -> Poli
         face = Face(quadratic, projected, value, cone.derivative_flat(pushed))
         right_side = move / step + quadratic.apply(move) - value * move
         point = unit(projected + face.solve(right_side, damping=residual / step))
-    return Polished(best, least, least <= tolerance)
+    return Polished(best, least, least <= tolerance, time.monotonic() > deadline)

@@ -38,8 +38,8 @@ class SecondOrder:
     is_kink: bool
     better_point: Array | None
     """For a saddle, a checked better feasible unit vector close by."""
-    level_points: Array | None
-    """If it is flat, feasible unit vectors along the flat direction, farthest first."""
+    level_point: Array | None
+    """If it is flat, a feasible unit vector a short way along the flat direction."""
 
 
 @dataclass(frozen=True)
@@ -71,18 +71,22 @@ class Probe(Neighbourhood):
         self._reach = 2e-5 if self._by_differences else 1e-8
 
     def examine(self, deadline: float) -> SecondOrder:
-        is_kink = self._is_kink()
-        if is_kink:
-            lower, directions = self._explore_kink(deadline)
+        self._at_kink = self._is_kink()
+        if self._at_kink:
+            self._lower, self._directions = self._explore_kink(deadline)
         else:
-            lower = self._softest(self._cone.derivative_flat(self._pushed), off_point=False)
-            directions = [lower]
-        return self.conclude(directions, lower.margin, lower.error, is_kink)
+            self._lower = self._softest(self._cone.derivative_flat(self._pushed), off_point=False)
+            self._directions = [self._lower]
+        return self._conclusion()
 
-    def conclude(
-        self, directions: list[_Direction], lower: float, error: float, is_kink: bool
-    ) -> SecondOrder:
-        directions = sorted(directions, key=lambda direction: direction.margin)
+    def reconsider(self, push: Array) -> SecondOrder:
+        """The test again, after a search from a direction that an exact method has suggested."""
+        self._directions += self._descend_from(push)
+        return self._conclusion()
+
+    def _conclusion(self) -> SecondOrder:
+        lower, error = self._lower.margin, self._lower.error
+        directions = sorted(self._directions, key=lambda direction: direction.margin)
         ascents = (self._better_along(d) for d in directions if d.margin < -d.error)
         better = next((found for found in ascents if found is not None), None)
         flat = next((d for d in directions if abs(d.margin) <= d.error < np.inf), None)
@@ -91,12 +95,12 @@ class Probe(Neighbourhood):
             is_maximum=lower > error and better is None,
             is_flat=flat is not None,
             is_plateau=flat is not None and self._is_polyhedral and lower >= -error and better is None,
-            is_kink=is_kink,
+            is_kink=self._at_kink,
             better_point=better,
-            level_points=None if flat is None else self.along(self._pushed, flat.push),
+            level_point=None if flat is None else self._level_along(flat),
         )
 
-    def descend_from(self, push: Array) -> list[_Direction]:
+    def _descend_from(self, push: Array) -> list[_Direction]:
         """Critical directions of falling margin: projected gradient steps, and jumps to eigenvectors."""
         found: list[_Direction] = []
         pushes = [push]
@@ -124,7 +128,7 @@ class Probe(Neighbourhood):
         starts = [lower.push, -lower.push, subspace.push]
         directions: list[_Direction] = []
         for push in [*starts, *self._noise(_SEARCH_STARTS)]:
-            directions += self.descend_from(push)
+            directions += self._descend_from(push)
             least = min((direction.margin for direction in directions), default=np.inf)
             if least <= lower.margin + lower.error or time.monotonic() > deadline:
                 break
@@ -216,6 +220,14 @@ class Probe(Neighbourhood):
         step = max(_FINE_STEP, 100 * self.quadratic.noise)
         change = self._change(direction.push, step)
         return bool(np.linalg.norm(change - direction.move) <= tolerance + 1e-15 / step)
+
+    def _level_along(self, direction: _Direction) -> Array:
+        """Of the farthest few neighbours, the one that loses least for its distance."""
+        others = np.vstack([self.along(self._pushed, sign * direction.push)[:3] for sign in (1, -1)])
+        distances = np.linalg.norm(others - self.point, axis=1)
+        gains, noise = self.gains(others)
+        scores = np.where(distances > STEPS[2] / 2, np.minimum(gains + noise, 0), -np.inf)
+        return np.array(others[np.argmax(scores)])
 
     def _better_along(self, direction: _Direction) -> Array | None:
         """A better neighbour whose gain is of the size that the margin predicts."""

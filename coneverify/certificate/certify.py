@@ -1,0 +1,213 @@
+"""`certify`: is this candidate a maximum, and can that be proved?"""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import replace
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+
+from coneverify.arrays import Array, norms, positive_number, unit
+from coneverify.certificate.global_bound import find_bound
+from coneverify.certificate.locating import Finding, locate
+from coneverify.certificate.prover import Prover
+from coneverify.certificate.result import Certificate
+from coneverify.checker.claims import Established
+from coneverify.checker.cone import Form
+from coneverify.checker.document import FORMAT_VERSION, MAX_DIM, Claim, Document, Problem, Verdict
+from coneverify.cones.base import Cone
+from coneverify.errors import InputError
+from coneverify.labels import Labels
+from coneverify.optimality.quadratic import Quadratic
+from coneverify.optimality.second_order import Probe, SecondOrder
+
+_MAX_REVISIONS = 12
+_BOUND_TIME_IF_REFUTED = 1.0
+
+
+def certify(
+    X: Any,
+    v: Any,
+    cone: Cone,
+    tol: float = 1e-3,
+    scope: Literal["local", "global"] = "local",
+    time_limit: float = 10,
+) -> Certificate:
+    """Decide whether `v` maximises ⟨v, Xv⟩ over the cone's unit vectors, with a proof if possible.
+
+    Args:
+        X: A symmetric array, data frame, sparse matrix or `LinearOperator` that acts on flat vectors.
+        v: The candidate, of any positive length. It is polished to the stationary point beside it.
+        cone: The cone.
+        tol: How far that point may be from the normalised candidate.
+        scope: `"global"` also bounds the maximum over the whole cone.
+        time_limit: Seconds after which an open question is left undecided.
+
+    >>> from coneverify.cones import Orthant
+    >>> certificate = certify([[3, -1], [-1, 2]], [0, 1], Orthant(2), scope="global")
+    >>> certificate.verdict.value, certificate.proved, certificate.is_global
+    ('strict_local_max', True, False)
+    """
+    if scope not in ("local", "global"):
+        raise InputError(f"scope must be 'local' or 'global', not {scope!r}")
+    tol = positive_number(tol, "tol")
+    seconds = math.inf if time_limit == math.inf else positive_number(time_limit, "time_limit")
+    deadline = time.monotonic() + seconds
+    quadratic = Quadratic(X, cone)
+    flat, labels = quadratic.read_point(v, "v")
+    case = _Case(quadratic, unit(flat), labels, tol, deadline)
+    case.decide_locally()
+    if scope == "global":
+        case.decide_globally()
+    return case.certificate(scope)
+
+
+class _Case:
+    """One candidate on its way to a certificate."""
+
+    def __init__(
+        self, quadratic: Quadratic, candidate: Array, labels: Labels | None, tol: float, deadline: float
+    ) -> None:
+        self.quadratic, self.labels, self.deadline = quadratic, labels, deadline
+        form, names = quadratic.cone.form, labels and [str(label) for label in labels]
+        self.problem = Problem(
+            quadratic.original, form and Form.of(form), candidate, tol, names or None
+        )
+        self.finding = locate(quadratic, candidate, tol, deadline)
+        self.prover: Prover | None = None
+        if quadratic.is_explicit and quadratic.size <= MAX_DIM:
+            self.prover = Prover(quadratic, self.problem, self.finding.point, deadline)
+        self.test: SecondOrder | None = None
+        self.upper_bound: float | None = None
+
+    def decide_locally(self) -> None:
+        prover, finding = self.prover, self.finding
+        if finding.residual is not None:
+            self.test = self._second_order()
+            self.finding = finding = _judged(finding, self.test, self.quadratic, self.problem.tol)
+        if prover is not None and not finding.is_feasible:
+            prover.outside()
+        elif prover is not None and finding.better_point is not None:
+            prover.better(finding.better_point, is_ascent=True)
+
+    def _second_order(self) -> SecondOrder:
+        """Test, and try to prove. A failed case split points to a direction that the test missed."""
+        probe, prover = Probe(self.quadratic, self.finding.point), self.prover
+        test = probe.examine(self.deadline)
+        for _ in range(_MAX_REVISIONS):
+            if prover is None or test.better_point is not None:
+                break
+            if test.margin > self.quadratic.noise and prover.strict(test):
+                break
+            if test.is_flat and prover.hint is None and prover.plateau(test):
+                break
+            if prover.hint is None or time.monotonic() > self.deadline:
+                break
+            previous, test, prover.hint = test, probe.reconsider(prover.hint), None
+            if test.margin >= previous.margin:
+                break
+        return test
+
+    def decide_globally(self) -> None:
+        quadratic, prover, finding = self.quadratic, self.prover, self.finding
+        start, deadline = finding.point, self.deadline
+        if finding.verdict is Verdict.NOT_LOCAL_MAX:
+            deadline = min(deadline, time.monotonic() + _BOUND_TIME_IF_REFUTED)
+        self.upper_bound = math.inf
+        if not finding.is_feasible:
+            start = max(quadratic.cone.project_flat(np.array([start, -start])), key=norms)
+            if not start.any():
+                return
+        search = find_bound(quadratic, start if finding.is_feasible else unit(start), deadline)
+        if finding.is_feasible and finding.better_point is None and search.better_point is not None:
+            is_shown = prover is not None and prover.better(search.better_point, is_ascent=False)
+            if is_shown or not self._is_proved():
+                self.finding = replace(finding, better_point=search.better_point)
+        if prover is None:
+            self.upper_bound = math.nextafter(float(quadratic.user_value(search.upper)), math.inf)
+        elif search.proof is not None and prover.bound(search.proof, finding.is_feasible):
+            self.upper_bound = prover.established.upper_bound
+            if not self._is_proved() and self.test is not None and self.test.is_flat:
+                prover.plateau_by_bound(self.test)
+
+    def _is_proved(self) -> bool:
+        return self.prover is not None and self.prover.established.verdict is not Verdict.UNDECIDED
+
+    def certificate(self, scope: Literal["local", "global"]) -> Certificate:
+        quadratic, finding, prover = self.quadratic, self.finding, self.prover
+        shown = Established() if prover is None else prover.established
+        verdict, reason = finding.verdict, finding.reason
+        if self._is_proved() and shown.verdict is not verdict:
+            verdict, reason = shown.verdict, _REASONS[shown.verdict]
+        value, multiplier = quadratic.value_and_multiplier(finding.point)
+        value, better = float(quadratic.user_value(value)), finding.better_point
+        is_global = False if better is not None or not finding.is_feasible else shown.is_global
+        claim = Claim(
+            verdict=verdict,
+            is_local_max=verdict.is_local_max,
+            proved=self._is_proved(),
+            reason=reason,
+            point=finding.point,
+            distance=float(norms(finding.point - self.problem.candidate)),
+            value=value,
+            multiplier=quadratic.user_difference(multiplier),
+            margin=None if finding.margin is None else float(quadratic.user_difference(finding.margin)),
+            enclosure=shown.enclosure,
+            radius=shown.radius,
+            excess=shown.excess,
+            better_point=better,
+            scope=scope,
+            upper_bound=self.upper_bound,
+            gap=None if self.upper_bound is None else self.upper_bound - value,
+            is_global=is_global if scope == "global" else None,
+        )
+        stored = _without_infinities(claim)
+        proof = prover.proof if prover is not None and shown.facts else None
+        if prover is not None and proof is not None:
+            prover.examination.hold(stored, shown)
+        fields = msgspec.structs.asdict(claim)
+        for name in ("point", "multiplier", "better_point"):
+            fields[name] = None if fields[name] is None else quadratic.cone.unflatten(fields[name])
+        better_value = None if better is None else quadratic.value_and_multiplier(better)[0]
+        return Certificate(
+            **fields,
+            better_value=None if better_value is None else float(quadratic.user_value(better_value)),
+            labels=self.labels,
+            cone=quadratic.cone,
+            _document=Document(FORMAT_VERSION, self.problem, stored, proof),
+        )
+
+
+_REASONS = {
+    Verdict.STRICT_LOCAL_MAX: "v is stationary, and the value falls in every feasible direction",
+    Verdict.PLATEAU: "v is stationary, no feasible direction ascends, and one is level",
+    Verdict.NOT_LOCAL_MAX: "v is stationary but a saddle: the value rises in a feasible direction",
+}
+
+
+def _judged(finding: Finding, test: SecondOrder, quadratic: Quadratic, tol: float) -> Finding:
+    """The numerical verdict at a stationary point."""
+    assert finding.residual is not None
+    verdict = Verdict.UNDECIDED
+    if test.better_point is not None:
+        verdict = Verdict.NOT_LOCAL_MAX
+    elif test.is_maximum and finding.residual * quadratic.norm < tol * test.margin:
+        verdict = Verdict.STRICT_LOCAL_MAX
+    elif test.is_plateau:
+        verdict = Verdict.PLATEAU
+    open_question = "v is stationary, but the margin is too near zero to decide"
+    if test.is_kink and not test.is_flat:
+        open_question = "v is stationary at a kink of the cone that could not be settled in the limits"
+    reason = _REASONS.get(verdict, open_question)
+    return replace(
+        finding, verdict=verdict, reason=reason, margin=test.margin, better_point=test.better_point
+    )
+
+
+def _without_infinities(claim: Claim) -> Claim:
+    fields = msgspec.structs.asdict(claim)
+    infinite = [name for name, x in fields.items() if isinstance(x, float) and np.isinf(x)]
+    return msgspec.structs.replace(claim, **dict.fromkeys(infinite))

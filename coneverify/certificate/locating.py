@@ -1,0 +1,72 @@
+"""Finding the stationary point that a candidate stands for, or why there is none."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from coneverify.arrays import Array, norms, unit
+from coneverify.checker.document import Verdict
+from coneverify.optimality.neighbours import STEPS, Neighbourhood
+from coneverify.optimality.polish import polish
+from coneverify.optimality.quadratic import Quadratic
+from coneverify.search.ascent import ascend
+
+_ASCENT_STEPS = (4, 40, 200)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A verdict in floating point, about a flat unit vector."""
+
+    point: Array
+    verdict: Verdict = Verdict.UNDECIDED
+    reason: str = ""
+    residual: float | None = None
+    """Given when the point is stationary, and the second-order test is still to come."""
+    is_feasible: bool = True
+    margin: float | None = None
+    better_point: Array | None = None
+
+
+def locate(quadratic: Quadratic, candidate: Array, tol: float, deadline: float) -> Finding:
+    """Polish the candidate. It is refuted only if ascent, too, finds nothing stationary within `tol`."""
+    nearest = quadratic.cone.project_flat(candidate)
+    if (outside := float(norms(candidate - nearest))) > tol or not nearest.any():
+        reason = f"v is {outside:.2g} outside the cone, which is more than tol = {tol:g}"
+        if norms(candidate + quadratic.cone.project_flat(-candidate)) <= tol:
+            reason += "; −v is inside, so its sign is probably flipped"
+        return Finding(candidate, Verdict.NOT_LOCAL_MAX, reason, is_feasible=False)
+
+    start = climbed = candidate if np.array_equal(nearest, candidate) else unit(nearest)
+    targets = []
+    for steps in (0, *_ASCENT_STEPS):
+        climbed = ascend(quadratic, climbed[None], steps)[0] if steps else climbed
+        if has_left := norms(climbed - candidate) > 4 * tol:
+            break
+        polished = polish(quadratic, climbed, deadline)
+        if polished.converged and norms(polished.point - candidate) <= tol:
+            return Finding(polished.point, residual=polished.residual)
+        targets += [polished.point] * polished.converged
+        if not polished.converged and polished.is_late:
+            return Finding(start, reason="the time limit passed while v was being polished")
+    undecided = Finding(start, reason="v is close to stationary, but polishing did not settle")
+    if not (has_left or targets):
+        return undecided
+    better = _better_nearby(quadratic, start, [climbed, *targets])
+    if better is None:
+        return undecided
+    reason = "v is not stationary: μ = λv − Xv is not in the dual cone"
+    if targets:
+        away = min(float(norms(target - candidate)) for target in targets)
+        reason += f", and the stationary point found is {away:.2g} away, more than tol = {tol:g}"
+    return replace(undecided, verdict=Verdict.NOT_LOCAL_MAX, reason=reason, better_point=better)
+
+
+def _better_nearby(quadratic: Quadratic, start: Array, targets: list[Array]) -> Array | None:
+    """A better point a short way up the gradient, or on the line to one of the targets."""
+    around = Neighbourhood(quadratic, start)
+    directions = [-around.multiplier, *(sign * (t - start) for t in targets for sign in (1, -1))]
+    others = np.vstack([around.along(start, unit(d)) for d in directions if d.any()])
+    return around.best_of(others[norms(others - start) < 2 * STEPS[0]])

@@ -1,0 +1,193 @@
+"""Building proofs about one point. Only what the checker accepts is kept."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+
+from coneverify.arrays import Array, unit
+from coneverify.certificate.contact import Contact, Scaled
+from coneverify.certificate.kink import split_cases
+from coneverify.certificate.multipliers import Decomposition, Support
+from coneverify.certificate.reach import Model
+from coneverify.certificate.witness import exact_point
+from coneverify.checker.bound import BoundProof
+from coneverify.checker.claims import Established, Examination
+from coneverify.checker.document import Problem, Proof
+from coneverify.checker.fields import Integers
+from coneverify.checker.local import Inequality, Kink, LocalProof, Normal
+from coneverify.checker.outcome import Rejected, Unsupported, require
+from coneverify.errors import AccuracyError, LimitError
+from coneverify.optimality.quadratic import Quadratic
+from coneverify.optimality.second_order import SecondOrder
+
+if TYPE_CHECKING:
+    from coneverify.cones.general import FormProjector
+
+_NO_PROOF = (Rejected, Unsupported, AccuracyError, LimitError, np.linalg.LinAlgError)
+_WEAK = 1e-7
+_SMALL_MARGIN = 1e-4
+_ALWAYS_COUPLED = 200  # up to this dimension, couplings are tried for a larger radius too
+_MAX_DENSE = 2500
+
+
+class Prover:
+    """Collects accepted parts of a proof in `proof`, and what they show in `established`."""
+
+    def __init__(self, quadratic: Quadratic, problem: Problem, point: Array, deadline: float) -> None:
+        self._quadratic, self._point, self._deadline = quadratic, point, deadline
+        self.examination = Examination(problem, point)
+        self.proof, self.established = Proof(), Established()
+        self.hint: Array | None = None
+        """After a failure at a kink, a direction whose margin may be below the one assumed."""
+
+    def outside(self) -> bool:
+        """Prove that the point, which is the candidate, is more than `tol` outside the cone."""
+
+        def parts() -> Iterator[Proof]:
+            nearest = self._quadratic.cone.project_flat(self._point)
+            normal = unit(nearest - self._point)
+            decomposition = Decomposition(self._contact_at(nearest), normal, 1e-12)
+            yield Proof(separation=decomposition.support(spread=False).multipliers)
+
+        return self._submit(parts)
+
+    def better(self, better_point: Array, is_ascent: bool) -> bool:
+        def parts() -> Iterator[Proof]:
+            contact = self._contact_at(better_point)
+            for tight in (False, True):
+                yield Proof(better_point=_exact(contact, tight=tight), is_ascent=is_ascent or None)
+
+        return self._submit(parts, better_point)
+
+    def bound(self, bound: BoundProof, is_feasible: bool) -> bool:
+        def parts() -> Iterator[Proof]:
+            with suppress(*_NO_PROOF):
+                if is_feasible:
+                    yield Proof(point=self._exact_point(), bound=bound)
+            yield Proof(bound=bound)
+
+        return self._submit(parts)
+
+    def strict(self, test: SecondOrder) -> bool:
+        """Prove a strict local maximum, whose margin is thought to be `test.margin`."""
+        margin = min(test.margin, self._quadratic.norm)
+        floor = margin / (16 if margin > _SMALL_MARGIN else 3)
+        return self._submit(lambda: self._local_proofs(test, [floor, floor / 256], None))
+
+    def plateau(self, test: SecondOrder) -> bool:
+        def parts() -> Iterator[Proof]:
+            widest = float(self.examination.objective.flatness()) / 4
+            sags = [-min(16 * self._quadratic.noise, widest), -widest]
+            yield from self._local_proofs(test, sags, self._level_point(test))
+
+        return self._submit(parts)
+
+    def plateau_by_bound(self, test: SecondOrder) -> bool:
+        def parts() -> Iterator[Proof]:
+            level_point = self._level_point(test)
+            yield Proof(point=self._exact_point(), bound=self.proof.bound, level_point=level_point)
+
+        return self._submit(parts)
+
+    def _submit(self, parts: Callable[[], Iterator[Proof]], better_point: Array | None = None) -> bool:
+        """Keep the first of `parts` that the checker accepts."""
+        with suppress(*_NO_PROOF), np.errstate(all="ignore"):
+            for part in parts():
+                with suppress(Rejected):
+                    self.established = self.examination.establish(part, better_point, self.established)
+                    given = {k: v for k, v in msgspec.structs.asdict(part).items() if v is not None}
+                    self.proof = msgspec.structs.replace(self.proof, **given)
+                    return True
+        return False
+
+    def _local_proofs(
+        self, test: SecondOrder, floors: list[float], level_point: Integers | None
+    ) -> Iterator[Proof]:
+        quadratic, self.hint = self._quadratic, None
+        value, multiplier = quadratic.value_and_multiplier(self._point)
+        decomposition = Decomposition(self._contact, multiplier, quadratic.noise)
+        # First as if there were no kink; then by cases on the rows with no weight, or with little.
+        thresholds: dict[int, float | None] = {0: None}
+        for weak in (quadratic.noise, _WEAK) if quadratic.size <= _MAX_DENSE else ():
+            thresholds.setdefault(decomposition.count_weak(weak), weak)
+        for threshold in thresholds.values():
+            support = decomposition.support(threshold)
+            point = exact_point(self._contact, support.pinned)
+            if point is None or (threshold is not None and not support.weak_rows):
+                continue
+            member = self._scaled.geometry.member(point)
+            inequality = Inequality(Normal(self._scaled.geometry, support.multipliers), member)
+            model = Model(self.examination.objective, inequality, member.flat, value)
+            for floor in floors:
+                for local in self._tuned(model, support, floor):
+                    yield Proof(point=point, local=local, level_point=level_point)
+                if self.hint is not None or time.monotonic() > self._deadline:
+                    return
+
+    def _tuned(self, model: Model, support: Support, floor: float) -> Iterator[LocalProof]:
+        """Proofs for one floor, the one with the longest reach first."""
+        is_firm = ~np.isin(support.multipliers.rows, support.weak_rows)
+        kink, extra = None, []
+        if support.weak_rows:
+            level = 2 * floor if floor > 0 else floor / 2
+            kink = split_cases(model, support.weak_rows, is_firm, level, self._deadline)
+            if not isinstance(kink, Kink):
+                self.hint = kink
+                return
+            extra = [model.inequality.kink_term(kink.rows, kink.form)]
+        longest = np.inf if floor > 0 else 1.0
+        plain = model.plain_reach(floor, extra, self._deadline)
+        options: list[tuple[float, Any]] = [(plain, None)]
+        size, is_flat = self._quadratic.size, not model.inequality.curved and is_firm.any()
+        if is_flat and size <= _ALWAYS_COUPLED:
+            options.append(model.coupled_reach(floor, extra, is_firm))
+            # Couplings enlarge the file, so they have to earn their place.
+            options.sort(key=lambda option: -option[0] * (2 if option[1] is None else 1))
+        for reach, coupling in options:
+            if reach > 0:
+                yield LocalProof(support.multipliers, min(reach, longest), floor, coupling, kink)
+        if is_flat and _ALWAYS_COUPLED < size <= _MAX_DENSE and time.monotonic() < self._deadline:
+            reach, coupling = model.coupled_reach(floor, extra, is_firm)
+            yield LocalProof(support.multipliers, min(reach, longest), floor, coupling, kink)
+
+    def _level_point(self, test: SecondOrder) -> Integers:
+        require(test.level_point is not None, "no level point was found")
+        assert test.level_point is not None
+        return _exact(self._contact_at(test.level_point))
+
+    def _exact_point(self) -> Integers:
+        return _exact(self._contact) if self.proof.point is None else self.proof.point
+
+    @cached_property
+    def _scaled(self) -> Scaled:
+        return Scaled(self.examination.cone())
+
+    @cached_property
+    def _projector(self) -> FormProjector:
+        from coneverify.cones.general import FormProjector
+
+        return FormProjector(self._quadratic.cone.required_form("a proof"))
+
+    @cached_property
+    def _contact(self) -> Contact:
+        return self._contact_at(self._point)
+
+    def _contact_at(self, point: Array) -> Contact:
+        auxiliary = self._scaled.columns[len(point) :]
+        if auxiliary.size:
+            auxiliary = self._projector.lift(point)[1] / auxiliary
+        return Contact(self._scaled, np.r_[point, auxiliary])
+
+
+def _exact(contact: Contact, tight: bool = True) -> Integers:
+    point = exact_point(contact, tight=tight)
+    if point is None:
+        raise Rejected("no exact point was found")
+    return point
