@@ -7,31 +7,44 @@ from typing import Any
 
 import numpy as np
 
-from coneverify.arrays import Array, norms, unit
+from coneverify.arrays import Array, unit
 from coneverify.checker.bound import BoundProof
+from coneverify.checker.claims import GLOBAL_GAP
 from coneverify.optimality.polish import polish
 from coneverify.optimality.quadratic import Quadratic
 from coneverify.search.ascent import climb
+from coneverify.search.starts import directions
 
-GLOBAL_TOLERANCE = 1e-8
 _SECONDS_AFTER_REFUTING = 1.0
 _STARTS = 24
 
 
 class Bracket:
-    """Both ends only improve. Once the candidate is beaten, little more time is spent."""
+    """Both ends only improve. Once the candidate is beaten, little more time is spent.
 
-    def __init__(self, quadratic: Quadratic, point: Array, proof: BoundProof, deadline: float) -> None:
-        self.quadratic, self.proof, self.deadline = quadratic, proof, deadline
+    With a `goal`, it is enough to learn on which side of that the maximum lies.
+    """
+
+    def __init__(
+        self, quadratic: Quadratic, point: Array, proof: BoundProof, deadline: float, goal: float | None
+    ) -> None:
+        self.quadratic, self.proof, self.deadline, self._goal = quadratic, proof, deadline, goal
         self.point, self.value = point, quadratic.value_and_multiplier(point)[0]
         self.is_beaten, self._candidate_value = False, self.value
         high, low = (quadratic.value_and_multiplier(v)[0] for v in (proof.high, proof.low))
-        self.tolerance = GLOBAL_TOLERANCE * max(high - low, 0.0)
+        self._tolerance = float(GLOBAL_GAP) * max(high - low, 0.0)
         self.noise = 4 * quadratic.noise + 1e-12 * quadratic.norm  # a projection's error counts too
         self._rng = np.random.default_rng(0)
 
     @property
+    def tolerance(self) -> float:
+        """The width at which the bracket is closed."""
+        return self._tolerance if self._goal is None else max(self._goal - self.value, self.noise)
+
+    @property
     def is_closed(self) -> bool:
+        if self._goal is not None and self.value > self._goal + self._tolerance:
+            return True
         return self.proof.upper - self.value <= 0.9 * self.tolerance
 
     @property
@@ -54,9 +67,10 @@ class Bracket:
         quadratic = self.quadratic
         if hints is None:
             noise = self._rng.standard_normal((_STARTS, quadratic.size))
-            hints = np.vstack([self.point, self.proof.high, noise, self.point + unit(noise[:4]) / 4])
-        starts = quadratic.cone.project_flat(unit(np.vstack([hints, -hints[: len(hints) // 8 + 1]])))
-        points = unit(np.vstack([self.point, starts[norms(starts) > 1e-6]]))
+            hints = np.vstack(
+                [self.point, self.proof.high, -self.proof.high, noise, self.point + unit(noise[:4]) / 4]
+            )
+        points = np.vstack([self.point, directions(quadratic.cone, unit(hints[hints.any(axis=1)]))])
         for _ in range(8):
             if time.monotonic() > self.deadline:
                 break
@@ -76,5 +90,5 @@ class Bracket:
                 self.point, self.value = candidate, value
         if not self.is_beaten and self.value > self._candidate_value + noise:
             self.is_beaten = True
-            if self.value > self._candidate_value + self.tolerance:
+            if self._goal is None and self.value > self._candidate_value + self._tolerance:
                 self.deadline = min(self.deadline, time.monotonic() + _SECONDS_AFTER_REFUTING)

@@ -7,7 +7,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh_tridiagonal
 
 from coneverify.arrays import Array, dense, unit
 from coneverify.certificate.bracket import Bracket
@@ -19,6 +18,7 @@ from coneverify.checker.bound import MAX_ORDER, BoundProof
 from coneverify.checker.outcome import Rejected, Unsupported
 from coneverify.errors import AccuracyError
 from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
+from coneverify.search.spectrum import ritz_pairs
 from coneverify.search.splitting import has_time
 
 _KRYLOV = 120
@@ -32,11 +32,14 @@ class Bound:
     better_point: Array | None
 
 
-def find_bound(quadratic: Quadratic, point: Array, deadline: float) -> Bound:
-    """Bound the maximum as closely as the time allows, given a feasible flat unit vector."""
+def find_bound(quadratic: Quadratic, point: Array, deadline: float, goal: float | None = None) -> Bound:
+    """Bound the maximum as closely as the time allows, given a feasible flat unit vector.
+
+    With a `goal`, stop as soon as the maximum is known to lie above it or below it.
+    """
     is_provable = quadratic.is_explicit and quadratic.size <= MAX_ORDER
     X = dense(quadratic.matrix) if is_provable else None
-    bracket = Bracket(quadratic, point, _eigenvalue_bound(quadratic, X), deadline)
+    bracket = Bracket(quadratic, point, _eigenvalue_bound(quadratic, X), deadline, goal)
     form = quadratic.cone.form
     # Whatever stops a stage, the bracket that it has reached stands.
     with contextlib.suppress(Rejected, Unsupported, AccuracyError, np.linalg.LinAlgError):
@@ -74,19 +77,9 @@ def _ends_of_spectrum(quadratic: Quadratic) -> tuple[Array, Array]:
     if isinstance(quadratic.matrix, np.ndarray) and quadratic.size <= 2 * _KRYLOV:
         vectors = np.linalg.eigh(quadratic.matrix)[1]
         return vectors[:, -1].copy(), vectors[:, 0].copy()
-    basis = np.zeros((min(_KRYLOV, quadratic.size, 2 + 10**7 // quadratic.size), quadratic.size))
-    vector, diagonal, beside = np.random.default_rng(0).standard_normal(quadratic.size), [], []
-    for step in range(len(basis)):
-        basis[step] = unit(vector)
-        vector, known = quadratic.apply(basis[step]), basis[: step + 1]
-        diagonal.append(vector @ basis[step])
-        for _ in range(2):
-            vector = vector - (known @ vector) @ known
-        beside.append(np.linalg.norm(vector))
-        if beside[-1] < 1e-13:
-            break
-    low, high = eigh_tridiagonal(diagonal, beside[:-1])[1][:, [0, -1]].T @ known
-    return unit(high), unit(low)
+    steps = min(_KRYLOV, 2 + 10**7 // quadratic.size)
+    vectors = ritz_pairs(quadratic, steps, np.random.default_rng(0))[1]
+    return unit(vectors[-1]), unit(vectors[0])
 
 
 def _row_sum_bound(quadratic: Quadratic) -> float:

@@ -7,9 +7,11 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
-from coneverify.arrays import Array, Indices, Mask, Sparse
+from coneverify.arrays import Array, Mask, Sparse
+from coneverify.certificate.contact import Scaled
+from coneverify.certificate.witness import _independent_columns
 from coneverify.checker.bound import BoundProof, Lifted, Lifting, dominates
 from coneverify.checker.cone import Form, Geometry
 from coneverify.checker.exact import as_integers
@@ -29,7 +31,7 @@ class LiftedProblem:
     def __init__(self, quadratic: Quadratic, form: ConicForm, X: Array, deadline: float) -> None:
         self.quadratic, self.form, self.X, self.deadline = quadratic, form, X, deadline
         self.geometry, self.dim = Geometry(Form.of(form)), form.dim
-        self._use(_choose_variables(form, deadline))
+        self._use(_choose_variables(self.geometry, deadline))
 
     def _use(self, lifting: Lifting) -> None:
         self.lifting, lifted = lifting, Lifted(self.geometry, lifting)
@@ -141,28 +143,19 @@ def widest_solution(matrix: Sparse, count: int, deadline: float) -> Array:
     return np.asarray(result.x[:size] + np.pad(result.x[size:], (0, size - count)))
 
 
-def _choose_variables(form: ConicForm, deadline: float) -> Lifting:
+def _choose_variables(geometry: Geometry, deadline: float) -> Lifting:
     """Drop the rows that u can satisfy at no cost, and then the variables that repeat others."""
-    is_kept: Mask = np.ones(form.A.shape[0], dtype=bool)
-    is_row = form.rows_of("nonneg")
-    if not form.auxiliary_dim:
+    is_kept: Mask = np.ones(len(geometry.kinds), dtype=bool)
+    is_row = geometry.kinds == "nonneg"
+    if not geometry.B.shape[1]:
         return Lifting(np.flatnonzero(is_row).tolist())
-    A, B = abs(form.A).max(axis=1).toarray().ravel(), form.B.toarray()
-    # A column gets the size of x in the rows that they share.
-    reach = (np.abs(B[A > 0]) / A[A > 0, None]).max(axis=0, initial=0)
-    exponents = np.where(reach > 0, 1 - np.frexp(reach)[1], 0)
-    B = np.ldexp(B, exponents)
-    sizes = np.maximum(A, np.abs(B).max(axis=1))
-    B /= np.where(sizes > 0, sizes, 1)[:, None]
+    scaled = Scaled(geometry)
+    B = scaled.matrix[:, geometry.dim :].toarray()
+    exponents = np.frexp(scaled.columns[geometry.dim :])[1] - 1
     if count := int(is_row.sum()):
         slacks = -sparse.eye_array(len(B), format="csc")[:, np.flatnonzero(is_row)]
         free = widest_solution(sparse.hstack([slacks, sparse.csc_array(B)], "csc"), count, deadline)
         is_kept[is_row] = free[:count] < 0.5
-    columns = _independent_columns(B[is_kept])
+    columns = np.sort(_independent_columns(B[is_kept])) if B[is_kept].any() else np.arange(0)
     auxiliary = list(zip(columns.tolist(), exponents[columns].tolist(), strict=True))
     return Lifting(np.flatnonzero(is_row & is_kept).tolist(), auxiliary)
-
-
-def _independent_columns(matrix: Array) -> Indices:
-    triangle, order = linalg.qr(matrix, mode="r", pivoting=True)
-    return np.sort(order[: int((np.abs(triangle.diagonal()) > RANK_TOLERANCE).sum())])

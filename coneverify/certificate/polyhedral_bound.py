@@ -146,9 +146,8 @@ class _Prover:
                 return
             z = as_floats(decision.exact_witness)[0]
             hint = (T @ (z if U is None else z @ U))[None, : self.problem.dim]
-            if hint.any():
-                self.bracket.explore(hint)
-                yield
+            self.bracket.explore(hint)
+            yield
 
     def _submit(self, level: float, S: Array, proof: CopositivityProof) -> None:
         problem, bracket = self.problem, self.bracket

@@ -163,9 +163,10 @@ class _Search:
             safe = block - 8 * (size + 8) * ROUNDOFF * np.abs(block).sum() ** 0.5 * np.eye(size)
             for anchor in (lowest * self.scales[allowed], None):
                 splitting = Splitting(safe, anchor=anchor)
-                if splitting.run(25 * effort, self.deadline):
-                    if self._take(case, Definite(splitting.N)):
-                        return True
+                if splitting.run(25 * effort, self.deadline) and self._take(
+                    case, Definite(splitting.N)
+                ):
+                    return True
         return value < _NEARLY_ZERO and self._around_zero(case, allowed, lowest)
 
     def _lowest(self, allowed: Indices, effort: int) -> tuple[Array, float]:
@@ -227,7 +228,7 @@ class _Search:
             if (vector >= 0).all() or (vector <= 0).all():
                 return None
         else:
-            # Any positive image on the forced indices will do: take one that is seldom negative elsewhere.
+            # Any positive image on the forced indices will do: take one seldom negative elsewhere.
             images = np.vstack([np.ones(len(forced)), np.eye(len(forced)) + 1e-3])
             choices = images @ (vectors / values) @ vectors.T
             vector = choices[(choices @ rows[:, allowed] < 0).sum(axis=1).argmin()]
