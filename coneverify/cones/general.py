@@ -12,7 +12,7 @@ from coneverify.arrays import Array, binary_scale
 from coneverify.cones.form import ConicForm
 from coneverify.cones.jacobian import Jacobian
 from coneverify.errors import AccuracyError
-from coneverify.kernels.conic import Solution, System
+from coneverify.kernels.conic import Solution
 from coneverify.kernels.faces import reduce
 from coneverify.kernels.nearest import Solver
 from coneverify.kernels.product import Factor, arrange
@@ -38,8 +38,7 @@ class FormProjector:
         self._form = form
         product, self._order = arrange([Factor(b.kind, int(b.size), b.alpha) for b in form.blocks])
         rows = sparse.hstack(form.isometric(), format="csr")[self._order]
-        rows, self._row_bits, self._column_bits = balance(rows, form.dim, product)
-        self._system = System(rows, form.dim, product)
+        self._system, self._row_bits, self._column_bits = balance(rows, form.dim, product)
         linear = rows[: product.linear]
         self._bounded = np.zeros(rows.shape[1], dtype=bool)
         self._bounded[linear[np.diff(linear.indptr) == 1].indices] = True
@@ -79,16 +78,16 @@ class FormProjector:
         points, scales = _normalised(y[None])
         solution = self._solver.solve(points)
         x, dim = self._tidy(points, solution)[0], y.size
-        if self._solver.system is not self._system:
+        if self._solver is not self._unreduced_solver:
             solution = self._unreduced_solver.solve(points)
             if np.linalg.norm(solution.w[0, :dim] - x) > 5 * _ROUNDING:
                 raise AccuracyError(
                     "the form has no multipliers or auxiliary values for this projection"
                 )
         multipliers = np.empty(self._order.size)
-        inside = solution.m[0] + self._system.product.project(-solution.m[0])
-        multipliers[self._order] = np.ldexp(inside * scales[0], self._row_bits)
-        u = np.ldexp(solution.w[0] * scales[0], self._column_bits)[dim:]
+        w, m = self._unreduced_solver.as_given(solution)
+        multipliers[self._order] = np.ldexp(m[0] * scales[0], self._row_bits)
+        u = np.ldexp(w[0] * scales[0], self._column_bits)[dim:]
         return x * scales[0], u, multipliers
 
     @cached_property

@@ -43,6 +43,10 @@ class System:
         self.curvature = (np.arange(rows.shape[1]) < dim).astype(float)
         """The diagonal of the objective's Hessian."""
 
+    def normal(self, solution: Solution) -> Array:
+        """−Aᵀm, which at a solution is y − x."""
+        return np.asarray(-(solution.m @ self.matrix)[..., : self.dim])
+
     def kink_point(self, solution: Solution) -> Array:
         """s − m, whose projections onto K and its polar are s and −m."""
         return np.asarray(solution.w @ self.matrix.T - solution.m)

@@ -1,8 +1,8 @@
 """Facial reduction: an equivalent system in which every solution exists and is stable.
 
-Multipliers can fail to exist when every slack Mw lies in one face of a curved factor, and auxiliary values
-when every multiplier with Bᵀm = 0 does. A residual of ε then hides an error of √ε. A vector in the other
-cone *exposes* such a face, and replacing the factor by the face removes the trouble.
+Multipliers can fail to exist when every slack Mw lies in one face of a curved factor, and auxiliary
+values when every multiplier with Bᵀm = 0 does. A residual of ε then hides an error of √ε. A vector in
+the other cone *exposes* such a face, and replacing the factor by the face removes the trouble.
 """
 
 from __future__ import annotations
@@ -43,6 +43,9 @@ def _exposing_vector(system: System, of_multipliers: bool) -> Array | None:
     rows = system.rows[:, system.dim :] if of_multipliers else system.rows
     if of_multipliers and not rows[product.linear :].nnz:
         return None
+    # A short column is a narrow cone, not a missing interior.
+    widths = abs(rows).max(axis=0).toarray()
+    rows = rows @ sparse.diags_array(np.ldexp(1.0, -np.frexp(widths)[1]))
     # With no objective, the solutions are the pairs of a slack and a multiplier with Mᵀm = 0.
     pairs, nothing = System(rows, 0, product), np.zeros(0)
     if interior.has_interior(pairs, of_multipliers):
@@ -103,7 +106,7 @@ def _sparse_exposing_vector(pairs: System, rough: Array, sign: float) -> Array |
 def _restricted(system: System, exposing: Array, of_multipliers: bool) -> System:
     """Confine the slacks to the exposed face, or keep only the rows that the multipliers' face sees."""
     product = system.product
-    factors = [Factor("zero", product.zeros), Factor("nonneg", product.linear - product.zeros)]
+    factors = product.linear_factors()
     maps = [sparse.eye_array(product.linear)]
     for factor, at in product.spans():
         if np.abs(exposing[at]).max() <= _NEGLIGIBLE:
@@ -115,8 +118,11 @@ def _restricted(system: System, exposing: Array, of_multipliers: bool) -> System
         factors += [Factor(kind, basis.shape[1]), Factor("zero", others.shape[1])]
         maps.append(sparse.csr_array(np.hstack([basis, others]).T))
     product, order = arrange([factor for factor in factors if factor.size])
-    rows = (sparse.block_diag(maps, format="csr") @ system.rows)[order]
-    rows.data[np.abs(rows.data) < _NOISE] = 0.0
+    change = sparse.block_diag(maps, format="csr")[order]
+    change.data[np.abs(change.data) < _NOISE] = 0.0
+    rows = change @ system.rows
+    # What cancels is zero, not a new constraint.
+    rows = rows.multiply(abs(rows) > _NOISE * (abs(change) @ abs(system.rows))).tocsr()
     rows.eliminate_zeros()
     return System(rows, system.dim, product)
 

@@ -9,7 +9,7 @@ import numpy as np
 import scs
 from scipy import sparse
 
-from coneverify.arrays import Array
+from coneverify.arrays import Array, Sparse
 from coneverify.kernels.conic import Solution, System
 
 
@@ -38,18 +38,21 @@ def by_clarabel(system: System, y: Array) -> Solution:
     settings.verbose = settings.chordal_decomposition_enable = False
     settings.max_threads = 1
     settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = 1e-11
-    hessian, rows = sparse.diags_array(system.curvature, format="csc"), -system.rows[order].tocsc()
+    hessian, rows = (
+        sparse.diags_array(system.curvature, format="csc"),
+        _negated_rows(system)[order].tocsc(),
+    )
     cost, zero = _cost(system, y), np.zeros(product.size)
     result = clarabel.DefaultSolver(hessian, cost, rows, zero, cones, settings).solve()
     multipliers = np.empty(product.size)
     multipliers[order] = result.z
-    return Solution(np.nan_to_num(result.x), np.nan_to_num(multipliers))
+    return Solution(np.nan_to_num(result.x), np.nan_to_num(multipliers) * product.slopes)
 
 
 def by_scs(system: System, y: Array) -> Solution:
     """A first-order solution, for where the interior-point method stalls."""
     result = _run_scs(system, _cost(system, y), np.zeros(system.product.size), 1e-13, 20_000)
-    return Solution(np.nan_to_num(result["x"]), np.nan_to_num(result["y"]))
+    return Solution(np.nan_to_num(result["x"]), np.nan_to_num(result["y"]) * system.product.slopes)
 
 
 def has_interior(system: System, of_multipliers: bool) -> bool:
@@ -57,6 +60,10 @@ def has_interior(system: System, of_multipliers: bool) -> bool:
     centre = system.product.centre
     cost, offset = -centre @ system.rows * of_multipliers, -centre * (not of_multipliers)
     return bool(_run_scs(system, cost, offset, 1e-5, 300)["info"]["status"] == "solved")
+
+
+def _negated_rows(system: System) -> Sparse:
+    return sparse.diags_array(-system.product.slopes) @ system.rows
 
 
 def _cost(system: System, y: Array) -> Array:
@@ -76,6 +83,6 @@ def _run_scs(
         "p": [factor.alpha for factor in product.curved if factor.kind == "pow"],
     }
     hessian = sparse.diags_array(system.curvature, format="csc")
-    data = {"P": hessian, "A": -system.rows.tocsc(), "b": offset, "c": cost}
+    data = {"P": hessian, "A": _negated_rows(system).tocsc(), "b": offset, "c": cost}
     solver = scs.SCS(data, cones, eps_abs=tolerance, eps_rel=0.0, max_iters=steps, verbose=False)
     return dict(solver.solve())

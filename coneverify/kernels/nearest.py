@@ -2,28 +2,36 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
 
-from coneverify.arrays import Array
+from coneverify.arrays import Array, Mask
 from coneverify.errors import AccuracyError
 from coneverify.kernels import interior
 from coneverify.kernels.conic import Solution, System
-from coneverify.kernels.newton import polish
+from coneverify.kernels.newton import DAMPINGS, polish
+from coneverify.kernels.scaling import level
 from coneverify.kernels.splitting import Splitting
 
 _EXACT = 2e-14
 _MODERATE = 30.0
 _CHUNK_ENTRIES = 12_000
+_NEGLIGIBLE = 1e-13
+_SMALL = 1e-5
+_PUSHES = (1e-2, 1e-4)
 
 
 class Solver:
     """Solves one system for many points."""
 
     def __init__(self, system: System) -> None:
-        self.system = system
-        self._splitting = Splitting(system)
+        self.system, self._row_bits, self._column_bits = level(system)
+        self._splitting = Splitting(self.system)
+        # Nearly dependent rows turn a small residual into a large error.
+        values = np.linalg.svd(self.system.matrix, compute_uv=False) if system.is_dense else np.ones(1)
+        self._exact = min(_EXACT, 5e-13 * values[values > _NEGLIGIBLE].min(initial=1.0))
 
     def solve(self, batch: Array) -> Solution:
         """Solutions for rows of about unit length."""
@@ -33,23 +41,82 @@ class Solver:
         for first in range(0, len(batch), chunk):
             part = slice(first, first + chunk)
             result.w[part], result.m[part] = rough = self._splitting.solve(batch[part])
-            errors = np.linalg.norm(np.hstack(self.system.residuals(batch[part], rough)), axis=1)
-            # Large unknowns betray nearly dependent rows, where residuals understate the error.
-            sizes = np.abs(np.hstack(rough)).max(axis=1)
-            for i in first + np.flatnonzero(~((errors <= _EXACT) & (sizes <= _MODERATE))):
+            done = self._is_exact(batch[part], rough) & ~self._is_lopsided(batch[part], rough)
+            for i in first + np.flatnonzero(~done):
                 result.w[i], result.m[i] = self._finish(batch[i], Solution(result.w[i], result.m[i]))
         return result
 
+    def as_given(self, solution: Solution) -> Solution:
+        """A solution for the system that was given, with its multipliers moved into K*."""
+        inside = solution.m + self.system.product.project(-solution.m)
+        return Solution(np.ldexp(solution.w, self._column_bits), np.ldexp(inside, self._row_bits))
+
+    def _is_exact(self, y: Array, solution: Solution) -> Mask:
+        errors = np.linalg.norm(np.hstack(self.system.residuals(y, solution)), axis=-1)
+        return np.asarray((errors <= self._exact) & (np.abs(np.hstack(solution)).max(-1) <= _MODERATE))
+
+    def _is_lopsided(self, y: Array, solution: Solution, small: float = _SMALL) -> Mask:
+        """Whether x or y − x is small but not zero: on curved factors residuals then say too little."""
+        x = solution.w[..., : self.system.dim]
+        least = np.minimum(np.linalg.norm(x, axis=-1), np.linalg.norm(y - x, axis=-1))
+        return np.asarray((least > _NEGLIGIBLE) & (least < small) & bool(self.system.product.curved))
+
     def _finish(self, y: Array, rough: Solution) -> Solution:
+        fallback = None
         for start in self._starts(y, rough):
-            if solution := polish(self.system, y, start):
+            solution = self._polish(y, start)
+            if solution is not None and not self._is_lopsided(y, solution):
                 return solution
-        raise AccuracyError(
-            "the projection could not be computed to 1e-12 of the point's length: the constraints are "
-            "nearly dependent or nearly tangent there"
-        )
+            fallback = fallback or solution
+            if self._is_lopsided(y, solution or start, small=_PUSHES[0]):
+                for push in _PUSHES:
+                    if pushed := self._by_pushing(y, solution or start, push):
+                        return pushed
+        if fallback is None:
+            raise AccuracyError(
+                "the projection could not be computed to 1e-12 of the point's length: the constraints "
+                "are nearly dependent or nearly tangent there"
+            )
+        return fallback
 
     def _starts(self, y: Array, rough: Solution) -> Iterator[Solution]:
         yield rough
         yield interior.by_clarabel(self.system, y)
         yield interior.by_scs(self.system, y)
+
+    def _polish(self, y: Array, start: Solution) -> Solution | None:
+        return next(
+            filter(None, (polish(self.system, y, start, damping) for damping in DAMPINGS)), None
+        )
+
+    def _by_pushing(self, y: Array, near: Solution, push: float) -> Solution | None:
+        """Solve for a y on the boundary of the cone or its polar, where Newton's method has a double root.
+
+        Pushing y along the smaller of its two parts makes the problem regular. The parts found there
+        are exact for all their nonnegative combinations, and each round brings one nearer to y.
+        """
+        system, last = self.system, np.inf
+        for _ in range(20):
+            parts = np.array([near.w[: system.dim], system.normal(near)])
+            lengths = np.linalg.norm(parts, axis=1)
+            if not lengths.all():
+                return None
+            weights = np.maximum(parts @ y / lengths**2, 0.0)
+            miss = np.linalg.norm(y - weights @ parts)
+            fitted = Solution(weights[0] * near.w, weights[1] * near.m)
+            if last < np.inf and miss <= _NEGLIGIBLE / 2:
+                return fitted
+            if miss > last / 2:
+                # A point just inside the cone or its polar is no such combination.
+                solution = self._polish(y, fitted)
+                return None if solution is None or self._is_lopsided(y, solution) else solution
+            last, smaller = miss if last < np.inf else 1.0, np.argmin(lengths)
+            pushed = y + push * parts[smaller] / lengths[smaller]
+            weights[smaller] += push / lengths[smaller]
+            start = Solution(weights[0] * near.w, weights[1] * near.m)
+            starts = itertools.islice(self._starts(pushed, start), 2)
+            found = next(filter(None, (self._polish(pushed, start) for start in starts)), None)
+            if found is None:
+                return None
+            near = found
+        return None

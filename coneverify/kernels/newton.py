@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
@@ -13,8 +15,29 @@ from coneverify.kernels.product import Eigenbasis
 
 _TOLERANCE = 2e-13
 _TARGET = 4e-15
-# Rounding a curved factor by ε moves the projection by ε times its multiplier.
-_LARGEST_CURVED_MULTIPLIER = 4e3
+# Rounding a curved factor by ε moves the projection by ε times its terms in Mᵀm.
+_LARGEST_CURVED_FORCE = 4e3
+
+
+class Damping(NamedTuple):
+    """Levenberg–Marquardt damping: a multiple of the residual, with floors for u and for m."""
+
+    multiple: float
+    auxiliary: float
+    multiplier: float
+
+    def at(self, residual: float) -> tuple[float, float]:
+        size = min(self.multiple * residual, 1e-3)
+        return max(size, self.auxiliary), max(size, self.multiplier)
+
+
+DAMPINGS = (
+    Damping(1e-2, 1e-14, 1e-14),
+    Damping(1.0, 1e-14, 1e-5),
+    Damping(1.0, 1e-5, 1e-14),
+    Damping(100.0, 1e-9, 1e-9),
+)
+"""Light damping suits nearly dependent rows; where u or m is not unique it lets rounding steer them."""
 
 
 def linearise(system: System, z: Array) -> tuple[Eigenbasis, Indices, Array, Matrix]:
@@ -25,12 +48,14 @@ def linearise(system: System, z: Array) -> tuple[Eigenbasis, Indices, Array, Mat
     return basis, places, values[places], rows
 
 
-def newton_step(system: System, z: Array, residuals: tuple[Array, Array], damping: float) -> Solution:
-    """The step for residuals taken at z = s − m. `damping` holds back what they leave undetermined."""
+def newton_step(
+    system: System, z: Array, residuals: tuple[Array, Array], damping: tuple[float, float]
+) -> Solution:
+    """The step for residuals taken at z = s − m. `damping` holds back the changes in u and in m."""
     stationarity, natural = residuals
     basis, places, values, rows = linearise(system, z)
     roots, width = np.sqrt(1 - values), stationarity.size
-    diagonal = np.concatenate([np.maximum(system.curvature, damping), -values - damping])
+    diagonal = np.concatenate([np.maximum(system.curvature, damping[0]), -values - damping[1]])
     right = np.concatenate(
         [-stationarity - natural @ system.matrix, -roots * basis.coordinates(natural)[places]]
     )
@@ -46,7 +71,15 @@ def newton_step(system: System, z: Array, residuals: tuple[Array, Array], dampin
     return Solution(unknowns[:width], basis.combination(change) - natural)
 
 
-def polish(system: System, y: Array, start: Solution, steps: int = 30) -> Solution | None:
+def _curved_force(system: System, multipliers: Array) -> float:
+    curved = np.abs(multipliers)
+    curved[: system.product.linear] = 0.0
+    return float((curved @ abs(system.matrix)).max(initial=0))
+
+
+def polish(
+    system: System, y: Array, start: Solution, damping: Damping = DAMPINGS[0], steps: int = 60
+) -> Solution | None:
     """A solution near `start`, or None if none passes the test.
 
     The residuals must be negligible, and so must the next step in x, which estimates the error that
@@ -60,11 +93,9 @@ def polish(system: System, y: Array, start: Solution, steps: int = 30) -> Soluti
         if not residual < 1e6:
             break
         rounded = Solution(point.w.astype(float), point.m.astype(float))
-        damping = min(max(residual * 1e-2, 1e-14), 1e-4)
-        step = newton_step(system, system.kink_point(rounded), residuals, damping)
+        step = newton_step(system, system.kink_point(rounded), residuals, damping.at(residual))
         error = max(residual, float(np.linalg.norm(step.w[: system.dim])))
-        curved = np.abs(rounded.m[system.product.linear :]).max(initial=0)
-        if error < best_error and curved < _LARGEST_CURVED_MULTIPLIER:
+        if error < best_error and _curved_force(system, rounded.m) < _LARGEST_CURVED_FORCE:
             best, best_error = rounded, error
         least, stalled = (error, 0) if error < 0.7 * least else (least, stalled + 1)
         if best_error <= _TARGET or stalled > (1 if best else 5):

@@ -14,15 +14,19 @@ from coneverify.arrays import Array, Indices, Matrix
 from coneverify.kernels import circular, exponential, power, semidefinite
 
 KINDS = ("zero", "nonneg", "soc", "psd", "exp", "pow")
-_LORENTZ = (np.ones(1), math.sqrt(0.5), math.sqrt(0.5))
+_AXIS = np.ones(1)
 
 
 class Factor(NamedTuple):
-    """One standard cone over `size` rows; the rows of a PSD factor are a flat vector."""
+    """One standard cone over `size` rows; the rows of a PSD factor are a flat vector.
+
+    A second-order factor is slope·z₀ ≥ ‖z₁…‖.
+    """
 
     kind: str
     size: int
     alpha: float | None = None
+    slope: float = 1.0
 
     def centre(self) -> Array:
         """A point inside both this curved cone and its dual."""
@@ -39,25 +43,26 @@ class _Group(NamedTuple):
     size: int
     rows: slice
     alphas: Array
+    circle: tuple[Array, float, float]
 
     def points(self, vectors: Array) -> Array:
         return np.ascontiguousarray(vectors[..., self.rows]).reshape(-1, self.size)
 
     def project(self, points: Array) -> Array:
         if self.kind == "soc":
-            return circular.project(points, *_LORENTZ)
+            return circular.project(points, *self.circle)
         return semidefinite.project(points) if self.kind == "psd" else self._solve(points)[0]
 
     def eigenvalues(self, points: Array) -> Array:
         if self.kind == "soc":
-            return circular.eigenvalues(points, *_LORENTZ)[:, np.minimum(np.arange(self.size), 2)]
+            return circular.eigenvalues(points, *self.circle)[:, np.minimum(np.arange(self.size), 2)]
         if self.kind == "psd":
             return semidefinite.eigenvalues(semidefinite.decompose(points)[0])
         return self._solve(points)[2]
 
     def eigenvectors(self, points: Array) -> Array:
         if self.kind == "soc":
-            return np.linalg.qr(circular.frame(points, *_LORENTZ), mode="complete")[0]
+            return np.linalg.qr(circular.frame(points, *self.circle), mode="complete")[0]
         if self.kind == "psd":
             return semidefinite.eigenvectors(semidefinite.decompose(points)[1])
         return self._solve(points)[1]
@@ -75,13 +80,21 @@ class Product:
         self.curved = tuple(factor for factor in factors if factor.kind not in KINDS[:2])
         self.size = self.linear
         self._groups = []
-        for (kind, size), run in itertools.groupby(self.curved, key=lambda factor: factor[:2]):
+        for (kind, size, slope), run in itertools.groupby(self.curved, lambda f: (*f[:2], f.slope)):
+            secant = math.hypot(1.0, slope)
             alphas = np.array([factor.alpha or 0.0 for factor in run])
             rows = slice(self.size, self.size + size * alphas.size)
-            self._groups.append(_Group(kind, size, rows, alphas))
+            self._groups.append(_Group(kind, size, rows, alphas, (_AXIS, 1 / secant, slope / secant)))
             self.size = rows.stop
         self.centre = np.concatenate([np.zeros(self.linear), *(f.centre() for f in self.curved)])
         """Zero on the linear rows, and inside each curved factor and its dual."""
+        self.slopes = np.ones(self.size)
+        """Row factors that turn every second-order factor into the standard one."""
+        self.slopes[[rows.start for _, rows in self.spans()]] = [f.slope for f in self.curved]
+
+    def linear_factors(self) -> list[Factor]:
+        """The equalities and the inequalities, each as one factor."""
+        return [Factor("zero", self.zeros), Factor("nonneg", self.linear - self.zeros)]
 
     def spans(self) -> Iterator[tuple[Factor, slice]]:
         """Each curved factor with its rows."""

@@ -2,22 +2,53 @@
 
 from __future__ import annotations
 
+import itertools
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from coneverify.arrays import Array, Indices, Sparse
+from coneverify.kernels.conic import System
 from coneverify.kernels.product import Product
 
 _NOISE_BITS = 43
+_LEVEL_BITS = 5
 
 
-def balance(rows: Sparse, dim: int, product: Product) -> tuple[Sparse, Indices, Indices]:
-    """The scaled matrix, and the exponents of two that multiply its rows and columns.
+class Scaled(NamedTuple):
+    """A scaled system, and the exponents of two that multiplied its rows and columns."""
 
-    The rows of a curved factor share one scale, and the first `dim` columns keep theirs.
-    """
-    sizes = np.array([1] * product.linear + [factor.size for factor in product.curved], dtype=np.intp)
+    system: System
+    row_bits: Indices
+    column_bits: Indices
+
+
+def balance(rows: Sparse, dim: int, product: Product) -> Scaled:
+    """Scale linear rows singly and curved factors whole. The first `dim` columns keep their scale."""
+    scaled, row_bits, column_bits = _equilibrate(rows, dim, product, [[f.size] for f in product.curved])
+    return Scaled(System(scaled, dim, product), row_bits, column_bits)
+
+
+def level(system: System) -> Scaled:
+    """Give very narrow or wide second-order factors rows of one size, and a slope instead."""
+    product = system.product
+    shares = [[1, f.size - 1] if f.kind == "soc" else [f.size] for f in product.curved]
+    scaled, row_bits, column_bits = _equilibrate(system.rows, system.dim, product, shares)
+    bits = [row_bits[rows.stop - 1] - row_bits[rows.start] for _, rows in product.spans()]
+    if np.abs(bits).max(initial=0) <= _LEVEL_BITS:
+        return Scaled(system, 0 * row_bits, 0 * column_bits)
+    factors = [f._replace(slope=2.0**b) for f, b in zip(product.curved, bits, strict=True)]
+    levelled = System(scaled, system.dim, Product([*product.linear_factors(), *factors]))
+    return Scaled(levelled, row_bits, column_bits)
+
+
+def _equilibrate(
+    rows: Sparse, dim: int, product: Product, shares: list[list[int]]
+) -> tuple[Sparse, Indices, Indices]:
+    """`shares` divides each curved factor into runs of rows that take one scale."""
+    sizes = np.fromiter(itertools.chain([1] * product.linear, *shares), dtype=np.intp)
     entries = sparse.coo_array(rows)
     row_groups = np.repeat(np.arange(sizes.size), sizes)
     column_groups = np.maximum(np.arange(rows.shape[1]) - dim + 1, 0)

@@ -17,8 +17,7 @@ from coneverify.arrays import Array, Indices
 from coneverify.kernels.compiled import compiled
 from coneverify.kernels.conic import Solution, System
 
-_PENALTY = 1.0
-_RELAXATION = 1.0
+_PENALTY = 2.0
 _MEMORY = 8
 _TARGET = 4e-15
 _STEPS = 400
@@ -108,7 +107,7 @@ def _accelerate(
         point = live[i]
         steps, ends, age = history[point, 0], history[point, 1], int(progress[point, 0])
         for j in range(size):
-            step[j] = _RELAXATION * (image[i, j] + offset[point, j] - slack[i, j])
+            step[j] = image[i, j] + offset[point, j] - slack[i, j]
         length = np.sqrt(np.dot(step, step))
         if age == 0 or length < progress[point, 1]:
             progress[point, 1] = length
