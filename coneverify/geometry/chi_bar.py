@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from coneverify.arrays import Array, Seed, norms, positive_number, real_array
+from coneverify.arrays import Array, Indices, Seed, norms, positive_number, real_array
 from coneverify.cones.base import Cone
 from coneverify.errors import InputError
 from coneverify.geometry.oracles import checked_cone, subspace_dimension, vanishes
@@ -121,13 +121,13 @@ def cone_test(
     return ConeTest(statistic, pvalue, stderr, "E-bar-squared" if sigma is None else "chi-bar-squared")
 
 
-def _chi_tails(degrees: Array, x: Array) -> Array:
+def _chi_tails(degrees: Indices, x: Array) -> Array:
     """P(χ² > x) for each degree, along a new last axis."""
     x = x[..., None]
     return np.where(degrees > 0, special.chdtrc(np.maximum(degrees, 1), np.maximum(x, 0)), x < 0)
 
 
-def _beta_tails(degrees: Array, dim: int, share: float) -> Array:
+def _beta_tails(degrees: Indices, dim: int, share: float) -> Array:
     """P(Beta(k/2, (dim − k)/2) ≥ share) for each degree k, given a positive share."""
     half = np.clip(degrees, 0.5, dim - 0.5) / 2
     tails = special.betaincc(half, dim / 2 - half, share)

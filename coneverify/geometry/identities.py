@@ -62,7 +62,7 @@ class CrossCheck(Report):
         delta, n = self.dimension, self.ambient_dim
         rows = [("δ", f"{delta.value:.5g} ± {delta.stderr:.2g}")]
         if self.width is None:
-            rows.append(("w", "none: every point projects to 0"))
+            rows.append(("w", "none: the cone holds no unit vector"))
         else:
             w = self.width
             bracket = f", or up to {w.bracket:.2g} more" if w.bracket > w.stderr / 10 else ""
@@ -96,18 +96,24 @@ def cross_check(
     plan = Plan.of(rtol, samples, method, rng, n_jobs, max_samples)
     dim = checked_cone(cone).ambient_dim
     samples = None if plan.samples is None else max(plan.samples, _FEWEST_SAMPLES)
-    options = rtol, samples, method, plan.rng, n_jobs, max(plan.max_samples, _FEWEST_SAMPLES)
     half = plan.rng.standard_normal((min(_POINTS, max(_POINT_ENTRIES // dim, 16)) // 2, dim))
     points = np.stack([half, -half], axis=1).reshape(-1, dim)
     inside = cone.project_flat(points)
     identities = [*_pointwise(cone, points, inside), *_against_form(cone, points, inside)]
     identities += _in_the_mean(cone, replace(plan, samples=samples or _TEST_SAMPLES))
+    # Estimates from a projection already known to be wrong are not worth a long run.
+    cap = plan.max_samples if _none_fail(identities) else min(plan.max_samples, _TEST_SAMPLES)
+    options = rtol, samples, method, plan.rng, n_jobs, max(cap, _FEWEST_SAMPLES)
     dimension, width = statistical_dimension(cone, *options), None
-    if not vanishes(inside, points).all():
+    # Only {0} sends both g and −g to zero.
+    if vanishes(inside, points).reshape(-1, 2).all(axis=1).mean() < 0.5:
         width = gaussian_width(cone, *options)
         identities += _width_bounds(dimension, width)
-    ok = all(identity.ok is not False for identity in identities)
-    return CrossCheck(ok, dim, dimension, width, tuple(identities))
+    return CrossCheck(_none_fail(identities), dim, dimension, width, tuple(identities))
+
+
+def _none_fail(identities: list[Identity]) -> bool:
+    return all(identity.ok is not False for identity in identities)
 
 
 def _tested(name: str, violation: float, allowed: float) -> Identity:

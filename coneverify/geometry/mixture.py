@@ -12,7 +12,7 @@ import math
 import numpy as np
 from scipy import special
 
-from coneverify.arrays import Array
+from coneverify.arrays import Array, Indices
 from coneverify.cones.base import Cone
 from coneverify.errors import AccuracyError
 from coneverify.geometry.oracles import squares, vanishes
@@ -47,7 +47,7 @@ def fit(counts: Array, dim: int) -> tuple[Array, Array]:
     return values, np.hypot(stderr, 1 / total)
 
 
-def _components(degrees: Array, dim: int) -> Array:
+def _components(degrees: Indices, dim: int) -> Array:
     """The chance of each bin (row) under each degree (column)."""
     half = np.clip(degrees, 0.5, dim - 0.5) / 2
     between = np.diff(special.betainc(half, dim / 2 - half, _edges(dim)[:, None]), axis=0)
@@ -63,7 +63,7 @@ def _moments(frequencies: Array, dim: int) -> tuple[float, float]:
 
 
 def _penalised_fit(
-    counts: Array, components: Array, degrees: Array, mean: float, variance: float
+    counts: Array, components: Array, degrees: Indices, mean: float, variance: float
 ) -> tuple[Array, Array]:
     from scipy.optimize import least_squares
 

@@ -18,6 +18,7 @@ from coneverify.report import Report, aligned
 _SATURATED_SHARE = 0.1
 _MOST_ENTRIES = 2**27
 _MOST_SAMPLES = 100_000
+_MOST_WORK = 2 * 10**11  # samples²·n
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -62,7 +63,7 @@ def packing_numbers(
     radii = np.array(real_array(epsilons, "epsilons"), ndmin=1)
     if radii.ndim != 1 or not radii.size or radii.min() < 1e-6:
         raise InputError("epsilons must be a nonempty list of numbers, each at least 1e-6")
-    if samples > (most := min(_MOST_SAMPLES, _MOST_ENTRIES // dim)):
+    if samples > (most := min(_MOST_SAMPLES, _MOST_ENTRIES // dim, math.isqrt(_MOST_WORK // dim))):
         raise LimitError(f"a packing in dimension {dim} takes at most {most:,} samples")
     units = directions(cone, generator(rng).standard_normal((samples // 2, dim)))
     points, separations = _farthest_first(units, radii.min())

@@ -24,6 +24,7 @@ _GROWTH = 16
 _CHUNK_ENTRIES = 2**18
 _CHUNK_POINTS = 64
 _TASKS = 32
+_MOST_TASKS = 4096
 _CONTROLLED_PAIRS = 64
 _UNSEEN = 1.5
 
@@ -69,7 +70,7 @@ def over_gaussians(
     plan: Plan,
 ) -> Summary:
     """Summarise `count` standard Gaussian rows. How they are cut up never depends on the workers."""
-    tasks = min(_TASKS * (1 + count // 2**16), math.ceil(count / _CHUNK_POINTS))
+    tasks = min(_TASKS * (1 + count // 2**16), math.ceil(count / _CHUNK_POINTS), _MOST_TASKS)
     sizes = [(count + task) // tasks for task in range(tasks)]
     work = zip(sizes, spawn_seeds(plan.rng, tasks), strict=True)
     stream = partial(_stream, summarise, merge, dim)

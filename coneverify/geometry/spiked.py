@@ -14,16 +14,21 @@ from numpy.typing import ArrayLike
 
 from coneverify.arrays import Array, Seed, positive_number, real_array, unit, whole_number
 from coneverify.cones.base import Cone
-from coneverify.errors import InputError
+from coneverify.errors import InputError, LimitError
 from coneverify.geometry.chi_bar import probability
 from coneverify.geometry.dimension import statistical_dimension
 from coneverify.parallel import generator
 from coneverify.report import Report, aligned
 
+_LARGEST_SIDE = 20_000
+
 
 def noise_matrix(n: int, rng: Seed = None) -> Array:
     """A draw of Z."""
-    n = whole_number(n, "n")
+    if (n := whole_number(n, "n")) > _LARGEST_SIDE:
+        raise LimitError(
+            f"the noise is a dense matrix, so n is limited to {_LARGEST_SIDE:,}, not {n:,}"
+        )
     entries = generator(rng).standard_normal((n, n))
     return (entries + entries.T) / math.sqrt(2 * n)
 
@@ -33,7 +38,7 @@ def spiked_matrix(signal: ArrayLike, beta: float, rng: Seed = None) -> Array:
     direction, strength = _direction(signal, "signal"), strengths(beta)
     if strength.ndim:
         raise InputError(f"beta must be one number, but has shape {strength.shape}")
-    return strength * np.outer(direction, direction) + noise_matrix(direction.size, rng)
+    return noise_matrix(direction.size, rng) + strength * np.outer(direction, direction)
 
 
 def risk(estimate: ArrayLike, signal: ArrayLike) -> float:

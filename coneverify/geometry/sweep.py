@@ -106,7 +106,7 @@ def _trial(
     cone: Cone, planted: Array | None, restarts: int, task: tuple[float, np.random.SeedSequence]
 ) -> tuple[float, float, float, float]:
     beta, rng, dim = task[0], generator(task[1]), cone.ambient_dim
-    signal = directions(cone, rng.standard_normal((1, dim)))[0] if planted is None else unit(planted)
+    signal = directions(cone, rng.standard_normal((2, dim)))[0] if planted is None else unit(planted)
     X = spiked_matrix(signal, beta, rng)
     best = maximize(X, cone, restarts=restarts, rng=rng)
     leading = linalg.eigh(X, subset_by_index=(dim - 1, dim - 1))[1][:, 0]

@@ -76,9 +76,9 @@ def intrinsic_volumes(
     if not has_faces(cone):
         if (side := subspace_dimension(cone, plan.rng)) is not None:
             return IntrinsicVolumes(np.eye(1, dim + 1, side)[0], np.zeros(dim + 1), 0, "closed_form")
-        histogram = over_gaussians(partial(mixture.histogram, cone), np.add, count, dim, plan)
+        histogram = over_gaussians(partial(mixture.histogram, cone), _added, count, dim, plan)
         return IntrinsicVolumes(*mixture.fit(histogram, dim), count, "mixture_fit")
-    counts = over_gaussians(partial(_count_faces, cone), np.add, count, dim, plan)
+    counts = over_gaussians(partial(_count_faces, cone), _added, count, dim, plan)
     # One more hit and one more miss, so that a face never seen is not called impossible.
     hedged = (counts + 1) / (count + 2)
     stderr = np.sqrt(hedged * (1 - hedged) / count)
@@ -90,6 +90,10 @@ def volumes_of(source: Cone | IntrinsicVolumes, rng: Seed, n_jobs: int | None) -
     if isinstance(source, IntrinsicVolumes):
         return source
     return intrinsic_volumes(source, rng=rng, n_jobs=n_jobs)
+
+
+def _added(first: Array, second: Array) -> Array:
+    return first + second
 
 
 def _count_faces(cone: Cone, points: Array) -> Array:

@@ -50,7 +50,7 @@ def gaussian_width(
     dim = checked_cone(cone).ambient_dim
     volumes = closed_volumes(cone) if plan.closed_form_allowed else None
     if volumes is not None and volumes[0] < _NEGLIGIBLE:
-        return exact(_NAME, volumes @ _chi_mean(np.arange(dim + 1.0)), math.sqrt(dim))
+        return exact(_NAME, float(volumes @ _chi_mean(np.arange(dim + 1.0))), math.sqrt(dim))
     units = directions(cone, plan.rng.standard_normal((_SCOUTS, dim)))
     columns = partial(_columns, cone, polar_support(cone, units))
     return sampled(_NAME, Integrand(columns, dim, jump=0.0, floor=_FLOOR), plan, math.sqrt(dim))

@@ -90,4 +90,4 @@ def test_a_wrong_trace_is_caught():
 def test_the_zero_cone_passes_without_a_width():
     report = cross_check(ByFunction(2, np.zeros_like), samples=256, rng=0)
     assert (report.ok, report.width, report.dimension.value) == (True, None, 0)
-    assert "every point projects to 0" in str(report)
+    assert "holds no unit vector" in str(report)

@@ -89,6 +89,7 @@ def test_a_packing_says_when_it_ran_out_of_samples():
     [
         (lambda: spiked_matrix([0, 0], 1), "signal is zero"),
         (lambda: spiked_matrix([1, 0], -1), "negative"),
+        (lambda: spiked_matrix(np.ones(10**6), 1), "limited to"),
         (lambda: risk([1, 0], [1, 0, 0]), "length"),
         (lambda: spiked_bounds(Orthant(2), alpha=1), "alpha"),
         (lambda: spiked_bounds(Subspace([[0, 0]])), "no unit vector"),
