@@ -12,7 +12,7 @@ import numpy as np
 
 from coneverify.arrays import Array, norms, positive_number, unit
 from coneverify.certificate.global_bound import find_bound
-from coneverify.certificate.locating import Finding, locate
+from coneverify.certificate.locating import Finding, has_rival, locate
 from coneverify.certificate.prover import Prover
 from coneverify.certificate.result import Certificate
 from coneverify.checker.claims import Established
@@ -87,7 +87,11 @@ class _Case:
         prover, finding = self.prover, self.finding
         if finding.residual is not None:
             self.test = self._second_order()
-            self.finding = finding = _judged(finding, self.test, self.quadratic, self.problem.tol)
+            finding = _judged(finding, self.test, self.quadratic, self.problem.tol)
+            if has_rival(self.quadratic, self.problem.candidate, finding, self.deadline):
+                reason = "v is too rough to tell a saddle from a maximum beside it; give more digits"
+                finding = Finding(finding.point, reason=reason, margin=finding.margin)
+            self.finding = finding
         if prover is not None and not finding.is_feasible:
             prover.outside()
         elif prover is not None and finding.better_point is not None:

@@ -11,9 +11,11 @@ from coneverify.checker.document import Verdict
 from coneverify.optimality.neighbours import STEPS, Neighbourhood
 from coneverify.optimality.polish import polish
 from coneverify.optimality.quadratic import Quadratic
+from coneverify.optimality.second_order import examine
 from coneverify.search.ascent import ascend
 
 _ASCENT_STEPS = (4, 40, 200)
+_EXACT = 1e-11
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,23 @@ def locate(quadratic: Quadratic, candidate: Array, tol: float, deadline: float) 
         away = min(float(norms(target - candidate)) for target in targets)
         reason += f", and the stationary point found is {away:.2g} away, more than tol = {tol:g}"
     return replace(undecided, verdict=Verdict.NOT_LOCAL_MAX, reason=reason, better_point=better)
+
+
+def has_rival(quadratic: Quadratic, candidate: Array, saddle: Finding, deadline: float) -> bool:
+    """Whether a maximum lies so near the saddle that the candidate may as well stand for it."""
+    roughness = float(norms(candidate - saddle.point))
+    if roughness < _EXACT or saddle.better_point is None:
+        return False
+    # Newton's method ends at whichever of the pair is on its side, so start from the other sides.
+    uphill = roughness * unit(saddle.better_point - saddle.point)
+    starts = saddle.point + np.array([saddle.point - candidate, uphill, -uphill]) / 2
+    rivals = (polish(quadratic, start, deadline) for start in unit(quadratic.cone.project_flat(starts)))
+    return any(
+        rival.converged
+        and _EXACT < norms(rival.point - saddle.point) <= roughness
+        and examine(quadratic, rival.point, deadline).is_maximum
+        for rival in rivals
+    )
 
 
 def _better_nearby(quadratic: Quadratic, start: Array, targets: list[Array]) -> Array | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from scipy.sparse.linalg import LinearOperator
 
 from coneverify.arrays import Array
 from coneverify.atomic import write_atomically
+from coneverify.checker.ball import at_least, at_most
 from coneverify.checker.document import (
     FORMAT_VERSION,
     MAX_BYTES,
@@ -88,19 +90,19 @@ class Certificate(Report):
         title = _TITLES[self.verdict]
         if self.verdict is not Verdict.UNDECIDED:
             title += " (proved)" if self.proved else " (numerical, not proved)"
-        rows: list[tuple[str, Any, str]] = [
-            ("why", self.reason, "{}"),
-            ("value", self.value, "{:.12g}"),
-            ("point", self._entries(), "{}"),
-            ("distance", self.distance, "{:.1e} from the candidate"),
-            ("margin", self.margin, "{:.4g}"),
-            ("enclosure", self.enclosure, "a true local maximum lies within {:.1e}"),
-            ("radius", self.radius, "{:.2g}"),
-            ("excess", self.excess, "no neighbour in the radius is better by more than {:.1e}"),
-            ("better point", self.better_value, "has the value {:.15g}"),
-            ("global", self._global_answer(), "{}"),
+        rows: list[tuple[str, Any, Callable[[Any], str]]] = [
+            ("why", self.reason, str),
+            ("value", self.value, "{:.12g}".format),
+            ("point", self._entries(), str),
+            ("distance", self.distance, "{:.2g} from the candidate".format),
+            ("margin", self.margin, "{:.4g}".format),
+            ("enclosure", self.enclosure, lambda x: f"a true local maximum lies within {at_least(x)}"),
+            ("radius", self.radius, lambda x: f"the proof reaches to a distance of {at_most(x)}"),
+            ("excess", self.excess, lambda x: f"no neighbour is better by more than {at_least(x)}"),
+            ("better point", self.better_value, "has the value {:.15g}".format),
+            ("global", self._global_answer(), str),
         ]
-        return aligned(title, [(name, text.format(v)) for name, v, text in rows if v is not None])
+        return aligned(title, [(name, show(x)) for name, x, show in rows if x is not None])
 
     def _entries(self) -> str:
         """The whole point if it is short, and otherwise its largest entries."""
@@ -121,4 +123,6 @@ class Certificate(Report):
         answer = {True: "yes", False: "no", None: "undecided"}[self.is_global]
         if math.isinf(self.upper_bound):
             return f"{answer}; no upper bound is known"
-        return f"{answer}; no feasible value exceeds {self.upper_bound:.12g} (gap {self.gap:.1e})"
+        return (
+            f"{answer}; no feasible value exceeds {at_least(self.upper_bound, 12)} (gap {self.gap:.1e})"
+        )

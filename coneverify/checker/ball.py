@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from functools import cached_property
 from typing import Any
 
@@ -35,6 +36,15 @@ def float_above(number: arb) -> float:
 
 def float_below(number: arb) -> float:
     return math.nextafter(float(number.lower()), -math.inf)
+
+
+def at_least(number: float, digits: int = 2) -> str:
+    """A short decimal that is not below the number, so that a printed bound stays true."""
+    return f"{float(Context(digits, ROUND_CEILING).create_decimal(number)):.{digits}g}"
+
+
+def at_most(number: float, digits: int = 2) -> str:
+    return f"{float(Context(digits, ROUND_FLOOR).create_decimal(number)):.{digits}g}"
 
 
 def frobenius(array: Any) -> arb:

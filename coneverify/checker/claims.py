@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from flint import arb
 
-from coneverify.checker.ball import Ball, float_above, float_below
+from coneverify.checker.ball import Ball, at_least, at_most, float_above, float_below
 from coneverify.checker.bound import check_bound
 from coneverify.checker.comparison import gains_more_than
 from coneverify.checker.cone import Geometry, Member, Point
@@ -148,8 +148,8 @@ class Examination:
         result.radius = float_below(bound.radius() - offset)
         require(result.enclosure < result.radius, "rounding the point leaves no radius")
         result.facts.append(
-            f"a local maximum lies within {result.enclosure:.2g} of the point, and every feasible "
-            f"unit vector beyond that, up to {result.radius:.2g}, is worse"
+            f"a local maximum lies within {at_least(result.enclosure)} of the point, and every feasible "
+            f"unit vector beyond that, up to {at_most(result.radius)}, is worse"
         )
 
     def _plateau(
@@ -167,8 +167,8 @@ class Examination:
         result.radius = float_below(radius - (member.flat - self.point).norm())
         result.excess = float_above(excess.max(arb(0)) * self.objective.scale)
         result.facts.append(
-            f"no feasible unit vector within {result.radius:.2g} of the point is better by more "
-            f"than {result.excess:.2g}, and one close by is level with it to within rounding"
+            f"no feasible unit vector within {at_most(result.radius)} of the point is better by more "
+            f"than {at_least(result.excess)}, and one close by is level with it to within rounding"
         )
 
     def _better(self, proof: Proof, better_point: Vector | None, result: Established) -> None:
@@ -194,7 +194,7 @@ class Examination:
         depth = -(normal.T @ candidate).scalar() / (normal.norm() * candidate.norm())
         require(depth > self.problem.tol, "the candidate is not shown to be outside the cone")
         result.verdict, result.is_global = Verdict.NOT_LOCAL_MAX, False
-        result.facts.append(f"the candidate is at least {float_below(depth):.3g} outside the cone")
+        result.facts.append(f"the candidate is at least {at_most(float_below(depth))} outside the cone")
 
 
 def _unit_column(vector: Vector) -> Ball:

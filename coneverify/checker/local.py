@@ -141,10 +141,9 @@ class Inequality:
 
     def kink_term(self, rows: list[int], form: Any) -> Product:
         """−⟨z, Sz⟩ for z = Ad. The rows vanish at p, so z ≥ 0."""
-        selected = self.select(rows)
-        require(
-            all(slack == 0 for slack in selected.slack), "a kink's row does not vanish at the point"
-        )
+        selected = self.normal.select(rows)
+        vanish = all(slack == 0 for slack in selected.slack(self._member))
+        require(vanish, "a kink's row does not vanish at the point")
         return selected.matrix, Ball(form) @ selected.matrix * -0.5
 
 
