@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from coneverify.arrays import Array, Matrix, dense
 from coneverify.cones.base import Cone
+from coneverify.cones.faces import FEW_RAYS
 from coneverify.cones.form import Block, ConicForm
 from coneverify.cones.polyhedral import Polyhedral
 from coneverify.cones.rows import RowCone, counted
@@ -44,6 +46,9 @@ class Generated(RowCone):
         return Polyhedral(self._one_sided, self._two_sided)
 
     def rays(self) -> Array | None:
+        parts = (self._one_sided, self._two_sided)
+        if any(sparse.issparse(rows) and math.prod(rows.shape) > FEW_RAYS**2 for rows in parts):
+            return None
         lines = dense(self._two_sided)
         vectors = np.vstack([dense(self._one_sided), lines, -lines])
         return vectors[vectors.any(axis=1)] if vectors.any() else None

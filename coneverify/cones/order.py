@@ -52,6 +52,10 @@ class Order(Cone):
         edges = f"{count} edge{'s' * (count != 1)}"
         return f"Order: {sign}vectors of length {self.ambient_dim} that do not decrease along {edges}"
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A worker may get arrays read-only, for which the kernel would be compiled afresh.
+        return {name: value for name, value in super().__getstate__().items() if name != "_network"}
+
     @property
     def edges(self) -> Indices:
         """One row (i, j) of coordinates for each xᵢ ≤ xⱼ, without repeats or self-loops."""
@@ -105,9 +109,10 @@ class Order(Cone):
 
     @cached_property
     def _network(self) -> tuple[Any, ...]:
-        from coneverify.kernels.min_cut import Network
+        from coneverify.kernels.min_cut import network
 
-        return Network.of(self.ambient_dim, self._edges)
+        tails, heads = self._components[self._edges.T]
+        return network(self.ambient_dim, self._edges, tails == heads)
 
     @cached_property
     def _components(self) -> Indices:

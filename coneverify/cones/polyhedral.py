@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
-from scipy import sparse
-
 from coneverify.arrays import Matrix
 from coneverify.cones.base import Cone
-from coneverify.cones.form import Block, ConicForm
+from coneverify.cones.form import ConicForm
 from coneverify.cones.rows import RowCone, counted
 
 
@@ -32,12 +28,9 @@ class Polyhedral(RowCone):
             rules += " and " + counted(self._two_sided, "equality", "equalities")
         return f"Polyhedral: vectors of length {self.ambient_dim} under {rules}"
 
-    @cached_property
+    @property
     def form(self) -> ConicForm:
-        A, E = sparse.csr_array(self._one_sided), sparse.csr_array(self._two_sided)
-        return ConicForm.of(
-            sparse.vstack([A, E]), [Block("nonneg", A.shape[0]), Block("zero", E.shape[0])]
-        )
+        return self._inequality_form
 
     def dual(self) -> Cone:
         from coneverify.cones.generated import Generated

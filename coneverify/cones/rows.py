@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 
 from coneverify.arrays import Array, Matrix, dense, real_matrix
 from coneverify.cones.base import Cone
+from coneverify.cones.form import Block, ConicForm
 from coneverify.cones.jacobian import Jacobian
 from coneverify.errors import InputError
 from coneverify.kernels.polyhedron import Polyhedron
 
-_DENSE_WORK = 4e9  # sparse rows stay sparse once factoring them densely would take more operations
+# In operations to factor sparse rows densely:
+_PATTERN_WORK = 1e5  # above this, see whether they spell an order or another cone of the catalogue
+_DENSE_WORK = 4e9  # above this, they are never made dense
 
 
 class RowCone(Cone):
@@ -32,35 +35,63 @@ class RowCone(Cone):
         self.shape = (widths[0],)
         self._one_sided, self._two_sided = (np.empty((0, widths[0])) if r is None else r for r in given)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_solver"}
+
     def project_with_trace_flat(self, batch: Array) -> tuple[Array, Array]:
-        if self._kernel is None:
-            return self._projector.project_with_trace(batch)
-        points, _, ranks = self._kernel.project(batch)
+        if isinstance(self._solver, Cone):
+            return self._solver.project_with_trace_flat(batch)
+        points, _, ranks = self._solver.project(batch)
         return points, (ranks if self._generates else self.ambient_dim - ranks).astype(float)
 
+    def polar_support_flat(self, batch: Array) -> Array | None:
+        solver = self._solver
+        if isinstance(solver, Cone):
+            known = solver.polar_support_flat(batch)
+        else:
+            holds_a_line = solver.lines > 0 if self._generates else solver.rank < self.ambient_dim
+            known = np.zeros(len(batch)) if holds_a_line else None
+        return super().polar_support_flat(batch) if known is None else known
+
     def known_volumes(self) -> Array | None:
-        if self._kernel is None or not self._kernel.is_subspace:
-            return None
-        dimension = self._kernel.rank if self._generates else self.ambient_dim - self._kernel.rank
-        return np.eye(1, self.ambient_dim + 1, dimension)[0]
+        solver = self._solver
+        if isinstance(solver, Cone):
+            return solver.known_volumes()
+        dimension = solver.rank if self._generates else self.ambient_dim - solver.rank
+        return np.eye(1, self.ambient_dim + 1, dimension)[0] if solver.is_subspace else None
 
     def _project(self, batch: Array) -> Array:
-        return super()._project(batch) if self._kernel is None else self._kernel.project(batch)[0]
+        solver = self._solver
+        return solver.project_flat(batch) if isinstance(solver, Cone) else solver.project(batch)[0]
 
     def _derivative(self, y: Array) -> Jacobian:
-        if self._kernel is None:
-            return super()._derivative(y)
-        along = Jacobian(self._kernel.tight_span(y).T.copy())
+        if isinstance(self._solver, Cone):
+            return self._solver.derivative_flat(y)
+        along = Jacobian(self._solver.tight_span(y).T.copy())
         return along if self._generates else along.complement()
 
     @cached_property
-    def _kernel(self) -> Polyhedron | None:
-        """The dense solver, unless the rows are large and sparse."""
+    def _inequality_form(self) -> ConicForm:
+        A, E = sparse.csr_array(self._one_sided), sparse.csr_array(self._two_sided)
+        return ConicForm.of(
+            sparse.vstack([A, E]), [Block("nonneg", A.shape[0]), Block("zero", E.shape[0])]
+        )
+
+    @cached_property
+    def _solver(self) -> Polyhedron | Cone:
+        """The dense kernel, unless the rows are many and sparse: then an equal cone that keeps them so."""
         parts = (self._one_sided, self._two_sided)
         m, n = sum(rows.shape[0] for rows in parts), self.ambient_dim
-        stored = sum(rows.nnz if sparse.issparse(rows) else rows.size for rows in parts)
-        if m * n * min(m, n) > _DENSE_WORK and 10 * stored < m * n:
-            return None
+        work = m * n * min(m, n)
+        if work > _PATTERN_WORK and 10 * sum((rows != 0).sum() for rows in parts) < m * n:
+            from coneverify.cones.described import General
+            from coneverify.cones.patterns import linear_cone
+
+            twin = linear_cone(self._inequality_form)
+            if isinstance(twin, RowCone) and work > _DENSE_WORK:
+                twin = General(self._inequality_form)
+            if not isinstance(twin, RowCone):
+                return twin.dual() if self._generates else twin
         return Polyhedron(dense(self._one_sided), dense(self._two_sided), self._generates)
 
 

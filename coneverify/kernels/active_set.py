@@ -104,7 +104,7 @@ def _project(rows: Rows, face: Face, generate: bool, point: Array, out: Array, t
 
 @subroutine
 def _rounded(y: float, high: float, low: float, noise: float, generate: bool) -> float:
-    """One entry of x = high + low, or of y − x, such that equal numbers round alike and zeros are exact."""
+    """One entry of x = high + low, or of y − x. Equal numbers round alike, and zeros are exact."""
     if high == y and low == 0:
         return 0.0 if generate else y
     if generate:
@@ -224,7 +224,7 @@ def _measure(rows: Rows, face: Face, count: int, length: float, precise: bool) -
 
 @subroutine
 def _is_sound(rows: Rows, face: Face, count: int, length: float) -> bool:
-    """Whether the quick answer is near its face, and clear of every other row by more than its error."""
+    """Whether the quick answer is near its face, and clear of all other rows by more than its error."""
     combine(rows, face, count)
     for i in range(count):
         face.column[i] = dot(rows.matrix[face.picks[i]], face.x[0])
