@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import coneverify
 from coneverify.cli.status import Status
@@ -25,15 +25,16 @@ def certify(options: Namespace) -> Outcome:
 
     saving.check_outputs(options, options.matrix, options.vector, is_table=False)
     X, v, cone = problem.load(options, options.vector)
-    scope = "global" if options.is_global else "local"
+    scope: Literal["local", "global"] = "global" if options.is_global else "local"
     result = coneverify.certify(X, v, cone, tol=options.tol, scope=scope, time_limit=options.time_limit)
     if options.output:
         result.save(options.output)
     saving.save_plot(options, lambda plot: plot.certificate(result))
-    holds = result.is_global if options.is_global else result.is_local_max
-    if holds is False or (holds is None and result.is_local_max is False):
+    if result.is_local_max is False or result.is_global is False:
         return result, Status.NO
-    return result, Status.YES if holds and result.proved else Status.UNDECIDED
+    # A global bound is rigorous even where the local verdict has no proof.
+    is_proved = result.is_global if options.is_global else result.is_local_max and result.proved
+    return result, Status.YES if is_proved else Status.UNDECIDED
 
 
 def verify(options: Namespace) -> Outcome:

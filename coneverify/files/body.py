@@ -14,6 +14,8 @@ from coneverify.files.cells import GRAMMARS, is_missing, is_number, number
 from coneverify.files.frame import Frame
 from coneverify.files.grid import cells_of, width_of
 
+_BLOCK_CELLS = 20_000
+
 
 @dataclass(frozen=True)
 class Body:
@@ -29,15 +31,25 @@ class Body:
         return self.frame.error(row + self.top, message, column + self.left)
 
     def numbers(self) -> Array:
-        mark = self._decimal_mark()
-        # With decimal commas a point groups thousands, and must not get past NumPy.
-        rows = self.rows if mark == "." else (r.replace(".", "?").replace(",", ".") for r in self.rows)
-        if all(map(str.strip, self.rows)):
+        shape = (len(self.rows), self.width)
+        self.frame.grid.source.limit_shape(shape)
+        mark, values = self._decimal_mark(), np.empty(shape)
+        step = 1 + _BLOCK_CELLS // self.width
+        for start in range(0, len(values), step):
+            block = range(start, min(start + step, len(values)))
+            quick = self._by_numpy(self.rows[start : block.stop], mark)
+            values[start : block.stop] = [self._row(i, mark) for i in block] if quick is None else quick
+        return values
+
+    def _by_numpy(self, rows: list[str], mark: str) -> Array | None:
+        if mark == ",":  # then a point groups thousands, and must not get past NumPy
+            rows = [row.replace(".", "?").replace(",", ".") for row in rows]
+        if all(rows):
             with suppress(ValueError):
                 values = np.loadtxt(rows, delimiter="\t", comments=None, ndmin=2)
-                if values.shape == (len(self.rows), self.width) and np.isfinite(values).all():
+                if values.shape == (len(rows), self.width) and np.isfinite(values).all():
                     return values
-        return np.array([self._row(index, mark) for index in range(len(self.rows))])
+        return None
 
     def _row(self, index: int, mark: str) -> Array:
         row = self.rows[index]

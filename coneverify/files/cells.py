@@ -26,7 +26,10 @@ _TO_PYTHON = {
 }
 _MISSING = re.compile(r"na|n/a|nan|null|none|[-+]?inf(inity)?|#n/a|#[a-z/0]+[!?]|#{3,}|[-–.?]", re.I)
 _DECORATED = re.compile(r"(?!\d+\.\d\d?\.\d)[-+−(<>~$€£¥ ]*\d[\d.,]*+ ?[-%)*$€£]*")  # but no date
-_ANNOTATED = re.compile(r"\D* -?\d+[.,]\d+|-?\d+[.,]\d+ ?[^\W\d]+")
+_ANNOTATED = re.compile(r"\D* -?\d+[.,]\d+|-?\d+[.,]\d+ ?[^\W\d]+|-?\d+ [a-z]{1,3}")
+_OTHER_NOTATION = re.compile(  # fractions, Fortran's exponents, complex numbers and truth values
+    r"[-+]?\d+/\d+|[-+]?[\d.]+d[-+]\d+|\(?[-+\d.][-+\d.e]*\d[ij]\)?|true|false", re.I
+)
 _WHOLE = re.compile(r"-?(?:0|[1-9][0-9]{0,17})")
 _LABEL_HEADING = re.compile(
     r"(.*[ _.])?(id|index|names?|labels?)|unnamed: 0|rownames?|row|variable|sample|subject", re.I
@@ -39,7 +42,7 @@ def number(cell: str, mark: str) -> float:
 
 
 def is_number(cell: str) -> bool:
-    return any(grammar.fullmatch(cell) for grammar in GRAMMARS.values())
+    return bool(GRAMMARS["."].fullmatch(cell) or GRAMMARS[","].fullmatch(cell))
 
 
 def is_missing(cell: str) -> bool:
@@ -49,7 +52,9 @@ def is_missing(cell: str) -> bool:
 
 def is_value(cell: str) -> bool:
     """Whether the cell was meant as a number, readable or not: 1.5, NA, $3, 12%."""
-    return is_number(cell) or is_missing(cell) or bool(_DECORATED.fullmatch(cell))
+    return is_number(cell) or any(
+        kind.fullmatch(cell) for kind in (_MISSING, _DECORATED, _OTHER_NOTATION)
+    )
 
 
 def is_name(cell: str) -> bool:

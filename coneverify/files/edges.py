@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -61,7 +62,7 @@ def read_graph(
         nodes = range(size) if labels is None else labels
         named = {cell: nodes[place] for cell, place in _by_number(grid, places, size, known).items()}
     else:
-        named = {cell: _node(cell) for _, cells in rows for cell in cells}
+        named = {cell: _node(cell) for cell in dict.fromkeys(chain(*(cells for _, cells in rows)))}
         nodes = list(dict.fromkeys(named.values()))
         if all(isinstance(node, int) for node in nodes):
             nodes = sorted(nodes, key=lambda node: int(str(node)))

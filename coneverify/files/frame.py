@@ -10,8 +10,8 @@ from coneverify.errors import InputError
 from coneverify.files.cells import is_name, is_value
 from coneverify.files.grid import Grid, cells_of, indent_of, width_of
 
-_MOST_TITLE_ROWS = 200
-_SAMPLE_CELLS = 40
+_MOST_TITLE_ROWS = 100
+_SAMPLE_CELLS = 24
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Frame:
 def find_frame(grid: Grid) -> Frame:
     rows = [row.rstrip() for row in grid.rows]
     start = _first_numeric_row(grid, rows)
-    indent = min(map(indent_of, rows[start:]))
+    indent = indent_of(rows[-1]) and min(map(indent_of, rows[start:]))
     if start and width_of(rows[start - 1]) > max(indent, 1):
         indent = min(indent, indent_of(rows[start - 1]))  # a named column with no values is a fault
     body = [row.split("\t", indent)[-1] for row in rows[start:]] if indent else rows[start:]

@@ -112,7 +112,8 @@ def _text_grid(source: Source, numeric: bool) -> Grid:
             grid.add(start, split(line, stream))
         except csv.Error as error:
             raise grid.error(start, f"the quotes do not pair up ({error})") from None
-    source.limit(sum(map(width_of, grid.rows)), MAX_ENTRIES, "entries")
+    if sum(map(len, grid.rows)) > MAX_ENTRIES:
+        source.limit(sum(map(width_of, grid.rows)), MAX_ENTRIES, "entries")
     return grid
 
 
@@ -126,8 +127,9 @@ def _lines(source: Source) -> list[str]:
         ) from None
     if "\0" in text:
         raise source.error("the file has zero bytes, so it is not UTF-8 text; save it as 'CSV UTF-8'")
-    source.limit(text.count("\n"), MAX_SIDE, "lines")
-    return text.split("\n")
+    lines = text.split("\n", MAX_SIDE + 1)
+    source.limit(len(lines) - 1, MAX_SIDE, "lines")
+    return lines
 
 
 def _quoted_cells(line: str, more: Iterator[str], separator: str) -> list[str]:

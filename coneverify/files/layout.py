@@ -16,6 +16,7 @@ from coneverify.files.frame import Frame
 from coneverify.files.grid import cells_of
 
 _USUAL, _UNUSUAL = 0, 1
+_SAMPLE_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Expected:
     """Whether the number of coordinates is known."""
     rigid: bool = False
     """Whether the shape is so constrained that a spare row or column can only be labels."""
+    notes: bool = True
+    """Whether columns of text may be left out. Beside a constraint, text may say ≤ or =."""
 
 
 class Layout(NamedTuple):
@@ -70,7 +73,7 @@ def _top_readings(frame: Frame, expected: Expected) -> dict[bool, int]:
     if len(frame.rows) == 1:
         return data
     cells, below = cells_of(frame.rows[0]), frame.first_column[1:]
-    named_rows = any(map(is_name, below))
+    named_rows = any(map(is_name, below[:_SAMPLE_ROWS]))
     short = len(cells) == frame.width - 1 and not is_name(cells[0])
     if short or not cells[0]:
         # Either labels beside an empty corner, or a row of data with a hole.
@@ -126,7 +129,7 @@ def _side_readings(frame: Frame, expected: Expected, top: bool) -> dict[bool, in
         return {True: _USUAL, False: _UNUSUAL}
     values = whole_numbers(column)
     if values is None or min(values) < 0 or not distinct or len(values) == 1:
-        mixed = not all(map(is_number, column)) and (expected.rigid or bool(headers))
+        mixed = (expected.rigid or headers) and not all(map(is_number, column[:_SAMPLE_ROWS]))
         repeats_header = any(row[-len(column) :] == column for row in headers)
         return data | {True: _UNUSUAL} if mixed or repeats_header else data
     counts = values in (list(range(len(values))), list(range(1, len(values) + 1)))

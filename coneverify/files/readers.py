@@ -19,6 +19,7 @@ from coneverify.files.table import Table, tabulate
 from coneverify.labels import align
 
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.I)
+_RELATION = re.compile(r"[<>=≤≥]+|eq|le|ge", re.I)
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d+(\t\d+)?([eE][-+]?\d+)?")
 
 
@@ -79,20 +80,21 @@ def read_block(location: Location, shape: tuple[int, ...] | None, role: str = "y
 def read_rows(location: Location, size: int | None = None, role: str = "A") -> Table:
     """Constraints or rays, one a row. Sparse stays sparse."""
     source = Source.parse(location)
-    table = _read(source, role, Expected(lambda m, n: size in (None, n), bool(size)))
-    if table.values.ndim == 1:
-        table = Table(table.values[None])
-    if table.values.ndim != 2 or (table.values.shape[1] == 1 and size != 1):
-        raise source.error(f"holds {_described(table.values.shape)}, but one vector a row is needed")
-    if table.row_labels and _SUMMARY.fullmatch(str(last := table.row_labels[-1])) and role == "data":
-        raise source.error(f"the last row, {last!r}, is a summary and no observation; delete it")
-    return _with_width(source, table, size)
+    table = _rows(source, role, size, notes=False)
+    for name in table.row_labels or ():
+        if _RELATION.fullmatch(str(name)):
+            raise source.error(
+                f"a row is marked {name!r}, but all rows have one meaning; delete the marks"
+            )
+    return table
 
 
 def read_data(location: Location, size: int | None = None) -> Table:
     """A dense table with one observation a row and one variable a column."""
     source = Source.parse(location)
-    table = _dense(source, read_rows(location, size, "data"))
+    table = _dense(source, _rows(source, "data", size, notes=True))
+    if table.row_labels and _SUMMARY.fullmatch(str(name := table.row_labels[-1])):
+        raise source.error(f"the last row, {name!r}, is a summary and no observation; delete it")
     rows, last = table.values[:-1], table.values[-1]
     if not len(rows):
         raise source.error("holds one observation, but a covariance needs at least two")
@@ -109,6 +111,15 @@ def _read(source: Source, role: str, expected: Expected) -> Table:
     if source.suffix in FORMATS:
         return Table(load_array(source, role))
     return tabulate(find_frame(load_grid(source, role)), expected)
+
+
+def _rows(source: Source, role: str, size: int | None, notes: bool) -> Table:
+    table = _read(source, role, Expected(lambda m, n: size in (None, n), bool(size), notes=notes))
+    if table.values.ndim == 1:
+        table = Table(table.values[None])
+    if table.values.ndim != 2 or (table.values.shape[1] == 1 and size != 1):
+        raise source.error(f"holds {_described(table.values.shape)}, but one vector a row is needed")
+    return _with_width(source, table, size)
 
 
 def _dense(source: Source, table: Table) -> Table:

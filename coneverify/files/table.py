@@ -28,7 +28,7 @@ class Table(Labelled):
 
 
 def tabulate(frame: Frame, expected: Expected) -> Table:
-    frame = without_notes(frame)
+    frame = without_notes(frame) if expected.notes else frame
     top, side = find_layout(frame, expected)
     rows, row_names, width = frame.rows[top:], None, frame.width - side
     if side:
@@ -38,9 +38,21 @@ def tabulate(frame: Frame, expected: Expected) -> Table:
     values = Body(frame, rows, width, top, side).numbers()
     above = [(frame.lines[0], cells_of(frame.rows[0]))] if top else frame.above
     names = _header(frame, above, width, row_names) if width > 1 else None
-    if frame.width == 1 and above and above[-1][1] and not top and not is_name(above[-1][1][0]):
-        raise frame.grid.error(above[-1][0], f"{above[-1][1][0]!r} is neither a number nor a name")
+    if not top:
+        _check_nothing_skipped(frame)
     return Table(values, _labels(names), _labels(row_names))
+
+
+def _check_nothing_skipped(frame: Frame) -> None:
+    """The row just above the numbers may be a faulty row of data instead of a title or a header."""
+    if not frame.above or not frame.above[-1][1]:
+        return
+    *earlier, (line, cells) = frame.above
+    if frame.width == 1 and not is_name(cells[0]):
+        raise frame.grid.error(line, f"{cells[0]!r} is neither a number nor a name")
+    below_header = any(len(row) == frame.width and place == line - 1 for place, row in earlier)
+    if below_header and len(cells) < frame.width and frame.grid.separator != " ":
+        raise frame.grid.error(line, "this row, below the header, has empty cells and no numbers")
 
 
 def _labels(names: Sequence[str] | None) -> Labels | None:
@@ -59,9 +71,7 @@ def _header(
     if not candidates:
         # Passing over a faulty header would match by position what should be matched by label.
         line, cells = above[-1] if above else (0, [])
-        is_title = len(cells) <= max(1, frame.width // 2) or (
-            len(cells) == 2 and line + 1 < frame.lines[0]
-        )
+        is_title = len(cells) <= 1 or (line + 1 < frame.lines[0] and len(cells) <= max(2, width // 2))
         if not is_title and frame.grid.separator != " ":
             named = sum(map(bool, cells))
             raise frame.grid.error(line, f"the header has {named} names for {width} columns")

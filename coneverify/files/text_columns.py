@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 from coneverify.files.cells import increasing, is_name, names_the_labels, whole_numbers
 from coneverify.files.frame import Frame
 from coneverify.files.grid import cells_of, width_of
-
-_QUANTITY = re.compile(r"[-+]?\d+ ?[^\W\d]+")  # 5 kg is a number gone wrong, and no note
 
 
 def without_notes(frame: Frame) -> Frame:
@@ -54,4 +51,4 @@ def _padded(cells: list[str], width: int) -> list[str]:
 
 def _is_text(column: tuple[str, ...]) -> bool:
     filled = [cell for cell in column if cell]
-    return len(filled) > 1 and all(is_name(cell) and not _QUANTITY.fullmatch(cell) for cell in filled)
+    return len(filled) > 1 and all(map(is_name, filled))

@@ -52,6 +52,10 @@ def test_numerical_verdicts(run, v, name, status):
     assert run("verify v.json").status == 3
 
 
+def test_a_numerical_maximum_is_not_called_global(run):
+    assert run("certify X.csv v.csv --cone own.py --global", own_py=OWN_ORTHANT).status == 3
+
+
 def test_verify(run):
     run("certify X.csv v.csv --cone orthant -o v.json")
     assert run("verify v.json --json").json["status"] == "verified"

@@ -62,7 +62,7 @@ def test_mistakes(run, command, message):
         ("def cone(a, b): ...", "one argument"),
         ("from coneverify import Cone\nclass cone(Cone): ...", "`shape`"),
         (
-            "from coneverify import Cone\nclass cone(Cone):\n shape = (2,)\n def project(self, y): y.no",
+            "from coneverify import Cone\nclass cone(Cone):\n shape = (2,)\n def project(_, y): y.no",
             "own.py, line 4: AttributeError",
         ),
     ],
