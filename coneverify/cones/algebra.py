@@ -16,7 +16,10 @@ from coneverify.cones.form import ConicForm
 from coneverify.cones.moreau import Polar
 from coneverify.cones.product import Factor, Product
 from coneverify.cones.tangent import tangent_form
-from coneverify.errors import InputError
+from coneverify.errors import AccuracyError, InputError
+
+# Every tangent cone holds the line through its point, which makes a check on the rounded data.
+_LINE_TOLERANCE = 1e-7
 
 
 def dual(cone: Cone) -> Cone:
@@ -34,7 +37,12 @@ def _polar(cone: Cone, sign: int) -> Cone:
 def tangent(cone: Cone, x: Array) -> Cone:
     if not x.any():
         return cone
-    return Described(tangent_form(cone, cone.required_form("a tangent cone"), x), Space.of(cone))
+    result = Described(tangent_form(cone, cone.required_form("a tangent cone"), x), Space.of(cone))
+    if not result.contains(cone.unflatten([x, -x]), _LINE_TOLERANCE).all():
+        raise AccuracyError(
+            "rounding decides the tangent cone here: the constraints are nearly dependent"
+        )
+    return result
 
 
 def intersection(first: Cone, second: Cone) -> Cone:

@@ -107,7 +107,8 @@ def tidy(constraints: Iterable[Constraint]) -> list[Constraint]:
     """The same set without empty, repeated or plainly implied rows; opposite rows become equalities."""
     curved: dict[Hashable, Constraint] = {}
     linear: dict[Hashable, Constraint] = {}
-    for constraint in (part for whole in constraints for part in _flattened(whole) if part.entries):
+    parts = (part for whole in _without_zeros(list(constraints)) for part in _flattened(whole))
+    for constraint in (part for part in parts if part.entries):
         if not constraint.block.is_linear:
             key = constraint.block, *(frozenset(row.items()) for row in constraint.rows)
             curved[key] = constraint
@@ -126,6 +127,18 @@ def tidy(constraints: Iterable[Constraint]) -> list[Constraint]:
             if twin and twin.block == INEQUALITY and _direction(twin.rows[0])[1] == sign:
                 del linear[line]
     return [*linear.values(), *curved.values()]
+
+
+def _without_zeros(constraints: list[Constraint]) -> Iterator[Constraint]:
+    """Drop a variable that an equality sets to zero from the other constraints."""
+    settles = {c for c in constraints if c.block == EQUALITY and c.entries == 1}
+    zeros = {column for c in settles for column in c.columns}
+    for c in constraints:
+        if zeros and c not in settles:
+            c = Constraint(
+                c.block, tuple({j: a for j, a in r.items() if j not in zeros} for r in c.rows)
+            )
+        yield c
 
 
 def _direction(row: Row) -> tuple[Hashable, bool]:

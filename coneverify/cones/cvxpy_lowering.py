@@ -17,11 +17,13 @@ from cvxpy.atoms.atom import Atom
 from cvxpy.atoms.perspective import PerspectiveAtom
 from cvxpy.reductions.cone2cone.exact import PowNDConversion
 from cvxpy.reductions.dcp2cone.dcp2cone import Dcp2Cone
+from cvxpy.utilities.solver_context import SolverInfo
 
 from coneverify.arrays import Indices
 from coneverify.cones.form import Block, Kind
 from coneverify.errors import InputError, NotAConeError
 
+_TARGET = SolverInfo(cp.SCS, {cp.Zero, cp.NonNeg, cp.SOC, cp.PSD, cp.ExpCone, cp.PowCone3D})
 _EXPONENT_ROUNDING = 1e-15
 _APPROXIMATE_ATOMS = ("quantum_rel_entr", "von_neumann_entr")
 
@@ -127,7 +129,8 @@ def attribute_pieces(variable: cp.Variable) -> Iterator[Piece]:
 
 def _expanded(constraint: cp.Constraint) -> Iterator[Piece]:
     # Affine constraints too: some affine atoms, such as cumsum, bring auxiliary variables.
-    return map(_piece, Dcp2Cone().apply(cp.Problem(cp.Minimize(0), [constraint]))[0].constraints)
+    problem = cp.Problem(cp.Minimize(0), [constraint])
+    return map(_piece, Dcp2Cone(solver_context=_TARGET).apply(problem)[0].constraints)
 
 
 def _piece(constraint: cp.Constraint) -> Piece:

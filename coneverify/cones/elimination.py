@@ -105,6 +105,10 @@ def _plans(
         yield [c for c in users if c is not pivot], [pivot]
     if equalities or not users:
         return
+    linear = [c for c in users if c.block.is_linear]
+    curved = [c for c in users if not c.block.is_linear]
+    if _bounds_a_modulus(linear, variable) and all(_sees_only_modulus(c, variable) for c in curved):
+        yield curved, linear[:1]
     trends = [_trend(c, variable) for c in users]
     for sign in (1, -1) if all(trends) else ():
         eased = [c for c, trend in zip(users, trends, strict=True) if trend == sign]
@@ -112,6 +116,23 @@ def _plans(
         unbounded_is_enough = all(_can_be_satisfied(c, variable) for c in eased)
         if all(c.block == INEQUALITY for c in bounds) and (bounds or unbounded_is_enough):
             yield eased, bounds
+
+
+def _bounds_a_modulus(linear: list[Constraint], variable: int) -> bool:
+    """Whether the rows are u ≥ r and u ≥ −r."""
+    if len(linear) != 2:
+        return False
+    (first,), (second,) = (c.rows for c in linear)
+    return second == {j: a if j == variable else -a for j, a in first.items()}
+
+
+def _sees_only_modulus(constraint: Constraint, variable: int) -> bool:
+    """Whether the variable stands alone inside the block's norm, so that a smaller |u| does no harm."""
+    signed = constraint.nonnegative_rows()
+    own = [(i, row) for i, row in enumerate(constraint.rows) if variable in row]
+    return constraint.block.kind in ("soc", "pow") and all(
+        i not in signed and len(r) == 1 for i, r in own
+    )
 
 
 def _trend(constraint: Constraint, variable: int) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, sparse
 from scipy.sparse.linalg import LinearOperator
 
 from coneverify.arrays import Array, Matrix, dense
@@ -44,5 +44,14 @@ class Jacobian(LinearOperator):  # type: ignore[misc]
         basis, weights = self.basis[:, kept], self.weights[kept]
         if self.rest <= floor or self.weights.size == self.shape[0]:
             return basis, weights
-        others = linalg.qr(dense(self.basis))[0][:, self.weights.size :]
-        return np.hstack([dense(basis), others]), np.r_[weights, np.full(others.shape[1], self.rest)]
+        size, count = self.basis.shape
+        weights = np.r_[weights, np.full(size - count, self.rest)]
+        if not sparse.issparse(basis):
+            return np.hstack([basis, linalg.qr(self.basis)[0][:, count:]]), weights
+        # Coordinates that the basis does not touch are eigenvectors already.
+        axes, touched = sparse.eye_array(size, format="csc"), abs(self.basis).sum(axis=1) > 0
+        parts = [basis, axes[:, ~touched]]
+        if touched.sum() > count:
+            others = linalg.qr(dense(axes[:, touched].T @ self.basis))[0][:, count:]
+            parts.append(axes[:, touched] @ sparse.csc_array(others))
+        return sparse.hstack(parts, format="csc"), weights

@@ -72,7 +72,9 @@ def check_cone(cone: Cone, *, samples: int = 40, tol: float = 1e-9, rng: Seed = 
     if not isinstance(cone, Cone):
         raise InputError(f"cone must be an instance of Cone, not {cone!r}")
     tol = positive_number(tol, "tol")
-    trial = _Trial(cone, whole_number(samples, "samples", 2), np.random.default_rng(rng))
+    # A stream of its own: a cone drawn from the same seed would have its kinks at these very points.
+    stream = np.random.default_rng(np.random.default_rng(rng).integers(2**63))
+    trial = _Trial(cone, whole_number(samples, "samples", 2), stream)
     laws = [
         ("idempotence", "P(P(y)) ≠ P(y)", trial.idempotence),
         ("Moreau orthogonality", "P(y) is not orthogonal to y − P(y)", trial.orthogonality),

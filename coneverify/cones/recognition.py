@@ -20,16 +20,20 @@ from coneverify.cones.embedded import Embedded
 from coneverify.cones.facial_reduction import regularised
 from coneverify.cones.form import ConicForm
 from coneverify.cones.form_algebra import dual_form
+from coneverify.cones.order import Order
 from coneverify.cones.patterns import linear_cone, primitive_cone
 from coneverify.cones.product import Factor, Product
 from coneverify.cones.slater import obstruction
+
+_FEW_FACTORS = 8
 
 
 def recognise(form: ConicForm) -> Cone:
     """A cone whose flat vectors are those of a simplified form."""
     groups = _independent_groups(form)
     if groups.any():
-        return _product(form, groups)
+        product = _product(form, groups)
+        return _as_one_order(form, product) or product
     if form.auxiliary_dim:
         return _through_the_dual(form) or General(form)
     if form.is_polyhedral:
@@ -55,7 +59,7 @@ def _independent_groups(form: ConicForm) -> Indices:
     return np.asarray(np.unique(np.where(lone, -1, labels), return_inverse=True)[1])
 
 
-def _product(form: ConicForm, groups: Indices) -> Cone:
+def _product(form: ConicForm, groups: Indices) -> Product:
     """Recognise each group alone; groups with equal data share a cone, and are projected together."""
     members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
     place = {column: i for columns in members for i, column in enumerate(columns.tolist())}
@@ -76,6 +80,15 @@ def _product(form: ConicForm, groups: Indices) -> Cone:
             alike[key] = recognise(simplified(part) if part.auxiliary_dim else part), []
         alike[key][1].append(coordinates)
     return Product([Factor(cone, np.array(copies)) for cone, copies in alike.values()])
+
+
+def _as_one_order(form: ConicForm, product: Product) -> Cone | None:
+    """One order beats a product that needs the same kernel, or a call for each of many factors."""
+    if form.auxiliary_dim or not form.is_polyhedral:
+        return None
+    needs_order = any(isinstance(factor.cone, Order) for factor in product.factors)
+    whole = linear_cone(form) if needs_order or len(product.factors) > _FEW_FACTORS else None
+    return whole if isinstance(whole, Order) else None
 
 
 def _through_the_dual(form: ConicForm) -> Cone | None:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, cast
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import lsmr
 
-from coneverify.arrays import Array, Sparse
-from coneverify.cones.form import Block, ConicForm, triangle_index, triangle_metric
+from coneverify.arrays import Array, Indices, Sparse
+from coneverify.cones.form import Block, ConicForm, Kind, triangle_index, triangle_metric
+
+if TYPE_CHECKING:
+    from coneverify.kernels.conic import System
 
 _CLEAR_MARGIN = 1e-7
 _LINEAR_ROUNDING = 1e-12
@@ -61,15 +66,38 @@ def _is_inside(block: Block, z: Array) -> bool:
     return bool(np.linalg.norm(z - _centre(block)) < 0.4)
 
 
-def _solve(form: ConicForm, M: Sparse, centre: Array) -> Array | None:
-    """Project 1 onto the t for which some Mv − t·centre is in K: that gives 1 under Slater, else 0."""
-    from coneverify.kernels import conic, interior, product
+def nearly_regularised(form: ConicForm) -> ConicForm | None:
+    """The form on the face that the general projection works in. Its data are rounded."""
+    from coneverify.kernels.faces import reduce
+
+    rows = sparse.diags_array(1 / row_scales(form)) @ sparse.hstack(form.isometric())
+    system = reduce(_system(form, rows, form.dim)[0])
+    K = system.product
+    blocks = [Block("zero", K.zeros), Block("nonneg", K.linear - K.zeros)]
+    blocks += [Block(cast(Kind, factor.kind), factor.size, factor.alpha) for factor in K.curved]
+    plain = sparse.diags_array(ConicForm.of(system.rows, blocks).row_metric() ** -0.5) @ system.rows
+    A = plain[:, : form.dim] @ sparse.diags_array(np.sqrt(form.metric))
+    reduced = ConicForm.of(A, blocks, plain[:, form.dim :], form.metric)
+    return reduced if obstruction(reduced) is None else None
+
+
+def _system(form: ConicForm, rows: Sparse, dim: int) -> tuple[System, Indices]:
+    """Isometric rows under the form's blocks, as the kernels take them, and the order of those rows."""
+    from coneverify.kernels import conic, product
 
     K, order = product.arrange([product.Factor(b.kind, int(b.size), b.alpha) for b in form.blocks])
+    return conic.System(sparse.csr_array(rows)[order], dim, K), order
+
+
+def _solve(form: ConicForm, M: Sparse, centre: Array) -> Array | None:
+    """Project 1 onto the t for which some Mv − t·centre is in K: that gives 1 under Slater, else 0."""
+    from coneverify.kernels.interior import by_clarabel
+
     weights = np.sqrt(form.row_metric())
-    rows = sparse.csr_array(sparse.diags_array(weights) @ sparse.hstack([-centre[:, None], M]))[order]
-    w, multipliers = interior.by_clarabel(conic.System(rows, 1, K), np.ones(1))
-    violation = np.abs(K.project(rows @ w) - rows @ w).max()
+    system, order = _system(form, sparse.diags_array(weights) @ sparse.hstack([-centre[:, None], M]), 1)
+    w, multipliers = by_clarabel(system, np.ones(1))
+    slack = system.rows @ w
+    violation = np.abs(system.product.project(slack) - slack).max()
     if w[0] > max(0.5, _CLEAR_MARGIN * np.abs(w).max()) and violation < 1e-9:
         return None
     return np.asarray(multipliers[np.argsort(order)] / weights)

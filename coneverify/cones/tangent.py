@@ -9,6 +9,7 @@ from coneverify.arrays import Array, Matrix, norms, unit
 from coneverify.cones.base import Cone
 from coneverify.cones.facial_reduction import regularised
 from coneverify.cones.form import Block, ConicForm, triangle_index, triangle_metric
+from coneverify.cones.slater import nearly_regularised
 from coneverify.errors import AccuracyError, InputError
 
 _MEMBERSHIP = 1e-9
@@ -28,7 +29,7 @@ def located(cone: Cone, x: Array) -> tuple[Array, float]:
 def tangent_form(cone: Cone, form: ConicForm, x: Array) -> ConicForm:
     """The form of the tangent cone at a nonzero flat vector of the cone."""
     point, activity = located(cone, x)
-    regular = regularised(form)
+    regular = regularised(form) or nearly_regularised(form)
     if regular is None:
         raise AccuracyError(
             "the tangent cone cannot be found reliably: no point of the cone is clearly interior to "

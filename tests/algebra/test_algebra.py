@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from coneverify import AccuracyError, InputError, check_cone
+from coneverify import InputError, check_cone
 from coneverify.cones import (
     PSD,
     Circular,
@@ -144,10 +144,12 @@ def test_tangents_without_a_constraint_qualification():
     assert_same_cone(flat.tangent([0, 1, 0]), Subspace([[0, 1, 0]]))
 
 
-def test_a_face_that_cannot_be_confirmed_is_not_guessed():
-    c, s = np.cos(1.0), np.sin(1.0)
-    with pytest.raises(AccuracyError):
-        (SecondOrder(3) & Polyhedral([[-1, c, s]])).tangent([1, c, s])
+@pytest.mark.parametrize("angle", [0.5, 1.0, 2.0, 3.0])
+def test_a_face_that_holds_only_to_rounding_leaves_the_form_alone(angle):
+    c, s = np.cos(angle), np.sin(angle)
+    ray = SecondOrder(3) & Polyhedral([[-1, c, s]])
+    assert not ray.form.is_polyhedral
+    assert_same_cone(ray.tangent([1, c, s]), Subspace([[1, c, s]]))
 
 
 def random_cone(rng, n, depth):

@@ -90,6 +90,8 @@ def test_rotated_second_order_constraint_matches_cvxpy():
         (lambda x: [cp.norm(gaussian(3, 4) @ x) <= (gaussian(4) + 5) @ x], ["soc"]),
         (lambda x: [cp.norm(x[2:]) <= cp.minimum(x[0], x[1])], ["soc", "soc"]),
         (lambda x: [cp.quad_over_lin(x[2:], x[0]) <= x[1]], ["soc"]),
+        (lambda x: [cp.geo_mean(x[:2]) >= cp.abs(x[2])], ["soc"]),
+        (lambda x: [cp.norm(cp.abs(x[1:])) <= x[0]], ["soc"]),
         (lambda x: [cp.rel_entr(x[0], x[1]) <= x[2]], ["exp"]),
         (lambda x: [cp.norm_inf(x[1:]) <= x[0]], ["nonneg"]),
         (lambda x: [cp.abs(x[1:]) <= x[0], cp.max(x) <= 2 * cp.min(x)], ["nonneg"]),
@@ -152,6 +154,16 @@ def test_weighted_means_and_many_dimensional_power_cones():
         np.testing.assert_allclose(written(4, rule).project(point + outward), point, rtol=0, atol=1e-12)
 
 
+def test_support_functions_of_a_ball_and_of_a_spectraplex():
+    z, Z = cp.Variable(2), cp.Variable((2, 2))
+    norm, largest = (
+        cp.suppfunc(z, [cp.norm(z) <= 1]),
+        cp.suppfunc(Z, [Z >> 0, Z == Z.T, cp.trace(Z) == 1]),
+    )
+    assert_same_cone(written(3, lambda x: [norm(x[1:]) <= x[0]]), SecondOrder(3))
+    assert_same_cone(written((2, 2), lambda x: [largest(-x) <= 0], symmetric=True), PSD(2))
+
+
 def test_parameters_are_fixed_when_read_and_inputs_are_untouched():
     x, a = cp.Variable(2, value=np.array([7.0, 8])), cp.Parameter(2, name="a")
     with pytest.raises(InputError, match=r"constraints\[0\].*parameter a has no value"):
@@ -211,4 +223,5 @@ def test_skew_part_may_be_fixed_elsewhere():
     ):
         np.testing.assert_allclose(written((3, 3), rules).project(Y), expected, atol=1e-12)
     assert_same_cone(written((3, 3), lambda x: [M.T @ x @ M >> 0], symmetric=True), PSD(3))
+    assert kinds(written((3, 3), lambda x: [x >> 0], diag=True)) == (["zero", "nonneg"], 0)
     assert_same_cone(written(3, lambda x: [cp.diag(x) >> 0]), Orthant(3))

@@ -28,6 +28,7 @@ SCALES = np.array([1e-9, 3, 0.1, 1e7])
         ("^Monotone.*up to", lambda x: [cp.diff(x) >= 0, x[3] <= 0]),
         ("^Order", lambda x: [x[0] <= x[1:]]),
         ("^Order", lambda x: [x[0] <= x[1], x[1] == x[2], x[3] <= x[2], x >= 0]),
+        ("^Order", lambda x: [x[0] <= x[1:3]]),
         ("^ConvexSequence: convex", lambda x: [cp.diff(x, 2) >= 0]),
         ("^ConvexSequence: concave", lambda x: [x[1:-1] >= (x[2:] + x[:-2]) / 2]),
         ("^Generated", lambda x: [x == gaussian(4, 6) @ cp.Variable(6, nonneg=True)]),
