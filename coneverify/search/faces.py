@@ -12,6 +12,7 @@ from coneverify.checker.exact import as_floats, as_integers
 from coneverify.cones.base import Cone
 from coneverify.errors import InputError, LimitError
 from coneverify.search.double_description import Rows, generators, reduced
+from coneverify.search.starts import ZERO_CONE
 
 MOST_FACES = 2**16
 LARGEST_DIMENSION = 32
@@ -46,6 +47,8 @@ class Faces:
         ):  # the dual cone's generators describe the shadow, without the auxiliaries
             across, normals = generators(_nonzero(lines[:, : form.dim]), _nonzero(rays[:, : form.dim]))
             lines, rays = generators(across, normals)
+        if not len(lines) and not len(rays):
+            raise InputError(ZERO_CONE)
         self._faces = _intersections(normals @ rays.T == 0)
         self._exact_lines, self._exact_rays = lines, rays
         self._lines, self.rays = self._flat(lines), self._flat(rays)

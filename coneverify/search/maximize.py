@@ -19,7 +19,7 @@ from coneverify.search.ascent import climb
 from coneverify.search.grouping import leaders
 from coneverify.search.power import iterate, safe_shift
 from coneverify.search.result import LocalMaximum, Maximum
-from coneverify.search.settling import Ending, settle
+from coneverify.search.settling import Ending, resolution, settle, step_budget
 from coneverify.search.starts import choose_starts
 from coneverify.search.threads import one_blas_thread
 
@@ -27,9 +27,10 @@ MOST_RESTARTS = 100_000
 MOST_ENTRIES = 2**28
 """The limit on restarts × dimension."""
 
-_ROUGH_STEPS, _ROUGH_TOLERANCE = 1000, 1e-6
-_SAME_BASIN, _SAME_POINT = 1e-3, 1e-6
-_BATCH_ENTRIES = 2**18
+_ROUGH_TOLERANCE = 1e-6
+_SAME_BASIN = 1e-3
+_BATCH_ENTRIES = 2**17
+_LARGE = 300
 
 
 def maximize(
@@ -90,20 +91,23 @@ def _climb_and_settle(
     quadratic: Quadratic, starts: Array, width: float, n_jobs: int | None
 ) -> list[Ending]:
     """The ending of each start. Distances are judged against the `width` of the cone."""
-    rough = partial(climb, quadratic, max_steps=_ROUGH_STEPS, tolerance=_ROUGH_TOLERANCE * width)
+    budget = step_budget(quadratic)
+    rough = partial(climb, quadratic, max_steps=budget, tolerance=_ROUGH_TOLERANCE * width)
     climbs = _spread(rough, _batches(quadratic, starts), n_jobs, "climbing")
     points, values, steps = (np.concatenate(parts) for parts in zip(*climbs, strict=True))
     order = np.argsort(-values, kind="stable")
-    basins = order[leaders(points[order], _SAME_BASIN * width)]
-    chosen, shared = np.unique(basins, return_inverse=True)
-    settled = _spread(partial(settle, quadratic), points[chosen], n_jobs, "polishing")
-    endings = [e._replace(steps=e.steps + int(k)) for e, k in zip(settled, steps[chosen], strict=True)]
-    return [endings[index] for index in shared]
+    basins = order[leaders(points[order], _SAME_BASIN * width)].tolist()
+    endings = {i: Ending(points[i], values[i], False, int(steps[i])) for i in basins}
+    # In a large problem a climb that is still crawling is costly to finish, so only the best one is.
+    chosen = [i for i in endings if i == basins[0] or steps[i] < budget or quadratic.size <= _LARGE]
+    settled = _spread(partial(settle, quadratic), [endings[i] for i in chosen], n_jobs, "polishing")
+    endings.update(zip(chosen, settled, strict=True))
+    return [endings[i] for i in basins]
 
 
 def _batches(quadratic: Quadratic, starts: Array) -> list[Array]:
     """Batches that depend on the problem alone, never on the number of workers."""
-    shares_products = isinstance(quadratic.matrix, np.ndarray) and quadratic.size > 300
+    shares_products = isinstance(quadratic.matrix, np.ndarray) and quadratic.size > _LARGE
     rows = 16 if shares_products else min(max(8, len(starts) // 32), _BATCH_ENTRIES // quadratic.size)
     return np.array_split(starts, -(-len(starts) // max(rows, 1)))
 
@@ -122,17 +126,16 @@ def _on_one_thread(work: Callable[[Task], Result], task: Task) -> Result:
 def _ranked(
     quadratic: Quadratic, endings: list[Ending], width: float
 ) -> tuple[Ending, tuple[LocalMaximum, ...]]:
-    """The best ending, and the distinct maxima. Flat ones of one value count as one."""
+    """The best ending, and the distinct maxima."""
     # Among values that rounding cannot tell apart, a maximum goes before an unfinished climb.
     endings = sorted(
         endings, key=lambda e: -e.value - quadratic.noise * (e.converged + bool(e.is_local_max))
     )
     kept = [e for e in endings if e.converged and e.is_local_max is not False]
-    groups = leaders(np.array([e.point for e in kept]), _SAME_POINT * width)
-    flat = [index for index, e in enumerate(kept) if e.is_flat]
-    for before, after in pairwise(flat):
-        if abs(kept[before].value - kept[after].value) <= 2 * quadratic.noise:
-            groups[after] = groups[before]
+    groups = leaders(np.array([e.point for e in kept]), _SAME_BASIN * width)
+    for before, after in pairwise(np.unique(groups)):
+        if _are_level(quadratic, kept[before], kept[after]):
+            groups[groups == after] = groups[before]
     maxima = (
         LocalMaximum(
             quadratic.cone.unflatten(kept[i].point), float(quadratic.user_value(kept[i].value)), count
@@ -140,3 +143,13 @@ def _ranked(
         for i, count in Counter(groups.tolist()).items()
     )
     return endings[0], tuple(maxima)
+
+
+def _are_level(quadratic: Quadratic, one: Ending, other: Ending) -> bool:
+    """Whether two maxima have one value, and are both flat or have no dip between them."""
+    if abs(one.value - other.value) > resolution(quadratic):
+        return False
+    middle = (one.point + other.point) / 2
+    weight = middle @ middle
+    dip = one.value * weight - middle @ quadratic.apply(middle)
+    return (one.is_flat and other.is_flat) or bool(weight > 0.1 and dip <= resolution(quadratic))

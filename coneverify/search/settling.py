@@ -7,18 +7,22 @@ from typing import NamedTuple
 import numpy as np
 
 from coneverify.arrays import Array, unit
+from coneverify.optimality.face import Face
 from coneverify.optimality.polish import polish
 from coneverify.optimality.quadratic import Quadratic
 from coneverify.optimality.second_order import examine
 from coneverify.search.ascent import climb
 from coneverify.search.starts import directions
 
+LARGEST_TESTED = 5000
+"""Above this size saddles are sought by nudging the point, without the second-order test."""
 LARGEST_BY_DIFFERENCES = 300
-"""Above this size, a cone that has only a projection gets no Newton step and no second-order test."""
+"""Above this size a cone that has only a projection gets neither that test nor Newton's method."""
 
-_ROUNDS, _STEPS = 24, 500
+_ROUNDS, _MOST_STEPS, _STEPS_A_LEAP = 12, 5000, 10
+_FRACTIONS = 4.0 ** -np.arange(6)
 _TOLERANCE, _STATIONARY = 1e-13, 1e-10
-_NUDGE, _NUDGES, _NUDGE_STEPS = 1e-2, 2, 100
+_NUDGE, _NUDGE_STEPS = 1e-2, 100
 
 
 class Ending(NamedTuple):
@@ -34,25 +38,35 @@ class Ending(NamedTuple):
     history: Array | None = None
 
 
-def settle(quadratic: Quadratic, point: Array) -> Ending:
-    """Climb on from a feasible flat unit vector until it is stationary and nothing near is better."""
-    steps = 0
+def step_budget(quadratic: Quadratic) -> int:
+    """How many steps a climb gets before Newton's method, which costs more as the size grows."""
+    return min(30 + 2 * quadratic.size, 1000)
+
+
+def resolution(quadratic: Quadratic) -> float:
+    """The gain in value that rounding, or an error in the projection, could fake."""
+    return quadratic.noise + _TOLERANCE * quadratic.norm
+
+
+def settle(quadratic: Quadratic, rough: Ending) -> Ending:
+    """Climb on from a rough ending until the point is stationary and nothing near it is better."""
+    ending = judge(quadratic, *_sharpened(quadratic, rough.point), rough.steps)
     for _ in range(_ROUNDS):
-        ending = judge(quadratic, *_sharpened(quadratic, point), steps)
         onward = ending.better_point if ending.converged else ending.point
         if onward is None and ending.is_local_max is None:
             onward = _nudged(quadratic, ending)
-        if onward is None:
-            return ending
-        end = climb(quadratic, onward[None], _STEPS, _TOLERANCE)
-        point, steps = end.points[0], steps + int(end.steps[0])
-    return judge(quadratic, point, False, steps)
+            ending = ending if onward is None else ending._replace(is_local_max=False)
+        if onward is None or ending.steps >= _MOST_STEPS:
+            break
+        point, steps = _pursued(quadratic, onward, ending.steps)
+        ending = judge(quadratic, *_sharpened(quadratic, point), steps)
+    return ending
 
 
 def judge(quadratic: Quadratic, point: Array, converged: bool, steps: int) -> Ending:
     """The ending at a point, with the second-order test where that applies."""
     ending = Ending(point, _value(quadratic, point), converged, steps)
-    if not converged or not _has_cheap_derivative(quadratic):
+    if not converged or not _can_test(quadratic):
         return ending
     test = examine(quadratic, point)
     if test.better_point is not None:
@@ -67,24 +81,52 @@ def _sharpened(quadratic: Quadratic, point: Array) -> tuple[Array, bool]:
     value, multiplier = quadratic.value_and_multiplier(point)
     if _has_cheap_derivative(quadratic):
         polished = polish(quadratic, point)
-        if _value(quadratic, polished.point) >= value - _resolution(quadratic):
-            return polished.point, polished.converged
+        if polished.converged and _value(quadratic, polished.point) >= value - resolution(quadratic):
+            return polished.point, True
     moved = quadratic.cone.project_flat(point - multiplier / quadratic.norm) - point
-    return point, bool(np.linalg.norm(moved) <= _STATIONARY + quadratic.noise / quadratic.norm)
+    is_still = np.linalg.norm(moved) <= 10 * resolution(quadratic) / quadratic.norm
+    return point, bool(is_still)
+
+
+def _pursued(quadratic: Quadratic, point: Array, steps: int) -> tuple[Array, int]:
+    """Climb and leap by turns while the leaps gain; the end, and the count of steps by then."""
+    while True:
+        end = climb(quadratic, point[None], step_budget(quadratic), _TOLERANCE)
+        point, steps = _leap(quadratic, end.points[0]), steps + int(end.steps[0]) + _STEPS_A_LEAP
+        if _value(quadratic, point) <= end.values[0] + quadratic.noise or steps >= _MOST_STEPS:
+            return point, steps
+
+
+def _leap(quadratic: Quadratic, point: Array) -> Array:
+    """The best point along a Newton direction made to ascend, for valleys where gradients crawl."""
+    if not _can_test(quadratic):
+        return point
+    value, multiplier = quadratic.value_and_multiplier(point)
+    jacobian = quadratic.cone.derivative_flat(point - multiplier / quadratic.norm)
+    margin, error, _ = Face(quadratic, point, value, jacobian).softest()
+    if not np.isfinite(margin + error):
+        return point
+    # Raising λ past the face's negative curvature makes the operator positive definite.
+    raised = value + 2 * max(0.0, error - margin)
+    newton = Face(quadratic, point, raised, jacobian).solve(-multiplier, damping=0.0)
+    reach = min(4.0, 1 / max(float(np.linalg.norm(newton)), _TOLERANCE))
+    trials = directions(quadratic.cone, point + reach * _FRACTIONS[:, None] * newton)
+    return _best_end(quadratic, np.vstack([point, trials]), _STEPS_A_LEAP, _TOLERANCE)
 
 
 def _nudged(quadratic: Quadratic, ending: Ending) -> Array | None:
-    """Where the test is silent: a better point, if climbing from a little way off finds one."""
-    pushes = _NUDGE * unit(np.random.default_rng(0).standard_normal((_NUDGES, quadratic.size)))
-    starts = directions(quadratic.cone, ending.point + np.vstack([pushes, -pushes]))
-    ends = climb(quadratic, starts, _NUDGE_STEPS, _STATIONARY)
-    best = ends.values.argmax()
-    return ends.points[best] if ends.values[best] > ending.value + _resolution(quadratic) else None
+    """Where the test is silent: a better point, if a leap or a climb from nearby finds one."""
+    enough, best = ending.value + resolution(quadratic), _leap(quadratic, ending.point)
+    if _value(quadratic, best) <= enough:
+        push = _NUDGE * unit(np.random.default_rng(0).standard_normal(quadratic.size))
+        starts = directions(quadratic.cone, ending.point + np.array([push, -push]))
+        best = _best_end(quadratic, starts, _NUDGE_STEPS, _STATIONARY)
+    return best if _value(quadratic, best) > enough else None
 
 
-def _resolution(quadratic: Quadratic) -> float:
-    """The gain in value that an error in the projection could fake."""
-    return quadratic.noise + _TOLERANCE * quadratic.norm
+def _best_end(quadratic: Quadratic, starts: Array, steps: int, tolerance: float) -> Array:
+    ends = climb(quadratic, starts, steps, tolerance)
+    return np.asarray(ends.points[ends.values.argmax()])
 
 
 def _value(quadratic: Quadratic, point: Array) -> float:
@@ -93,3 +135,7 @@ def _value(quadratic: Quadratic, point: Array) -> float:
 
 def _has_cheap_derivative(quadratic: Quadratic) -> bool:
     return quadratic.size <= LARGEST_BY_DIFFERENCES or quadratic.cone.form is not None
+
+
+def _can_test(quadratic: Quadratic) -> bool:
+    return quadratic.size <= LARGEST_TESTED and _has_cheap_derivative(quadratic)

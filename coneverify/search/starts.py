@@ -11,6 +11,8 @@ from coneverify.optimality.quadratic import Quadratic
 from coneverify.search.grouping import leaders
 from coneverify.search.spectrum import ritz_pairs
 
+ZERO_CONE = "the cone is {0}, so it has no unit vector"
+
 _LANCZOS_STEPS = 24
 _EIGENVECTORS = 2
 _NEGLIGIBLE = 1e-9
@@ -77,5 +79,5 @@ def _random(cone: Cone, count: int, rng: np.random.Generator) -> Array:
         draws = rng.standard_normal((_SPARE_DRAWS, cone.ambient_dim))
         points = directions(cone, np.vstack([draws, -draws]))
     if not len(points):
-        raise InputError("the cone is {0}, so it has no unit vector")
+        raise InputError(ZERO_CONE)
     return points

@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from coneverify.arrays import Array, dense, unit
+from coneverify.arrays import Array, unit
 from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
 from coneverify.search.double_description import generators
 from coneverify.search.faces import Faces
@@ -42,7 +42,8 @@ class Piece:
 
 def stationary_sets(quadratic: Quadratic) -> list[list[Piece]]:
     """Each connected set as its pieces, the widest first. The sets come best first."""
-    faces, matrix = Faces(quadratic.cone), dense(quadratic.matrix)
+    faces = Faces(quadratic.cone)
+    matrix = quadratic.apply(np.eye(quadratic.size))
     pieces = [
         piece
         for basis, blur in faces.spans()
@@ -77,7 +78,7 @@ def _pieces(
 
 
 def _shapes(rows: Array, eigenspace: Array) -> Iterator[tuple[Array, Array, int]]:
-    """The middle, the corners and the dimension of each connected part of {rows·c ≥ 0} on the sphere."""
+    """The middle, corners and dimension of each connected part of {rows·c ≥ 0} on the sphere."""
     rows = rows[np.linalg.norm(rows, axis=1) > 1]
     lines, rays = (vectors @ eigenspace for vectors in generators(rows[:0], rows))
     if len(lines) == 1 and not len(rays):

@@ -21,7 +21,7 @@ def _controller() -> Any:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """The limit is the whole process's, so the first thread in sets it and the last one out lifts it."""
+    """The limit is process-wide, so the first thread in sets it and the last one out lifts it."""
     global _users
     with _LOCK:
         if not _users:
