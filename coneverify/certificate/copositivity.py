@@ -59,7 +59,7 @@ class Copositivity(Report):
     verdict: CopositivityVerdict
     reason: str
     witness: Array | None = None
-    """For "not": a multiple of `exact_witness` in floats, rounded only if that has over 53 bits."""
+    """For "not": a multiple of `exact_witness` in floats, rounded only past 53 bits."""
     exact_witness: Integers | None = None
     """For "not": a point of the cone with ⟨x, Ax⟩ < 0."""
     zero: Integers | None = None
@@ -85,7 +85,8 @@ def copositivity(A: Any, cone: Cone | None = None, time_limit: float = 10) -> Co
     >>> print(copositivity([[10**20, -(10**20)], [-(10**20), 10**20 + 1]]).verdict)
     strict
     """
-    deadline = time.monotonic() + positive_number(time_limit, "time_limit")
+    seconds = math.inf if time_limit == math.inf else positive_number(time_limit, "time_limit")
+    deadline = time.monotonic() + seconds
     values, labels = split_labels(A.astype(object) if hasattr(A, "axes") else A, "A")
     if hasattr(values, "matvec"):
         raise InputError("A must be given by its entries, not as a LinearOperator")

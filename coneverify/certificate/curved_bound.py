@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import time
 import warnings
@@ -20,7 +21,7 @@ from coneverify.cones.form import Block, triangle_metric
 from coneverify.search.splitting import has_time
 
 MAX_RELAXED = 120  # variables, and rows with cuts
-MAX_PSD_SIDE = 8  # for the products of a PSD block with itself
+MAX_PSD_SIDE = 12  # for the products of a PSD block with itself
 _MAX_COEFFICIENTS = 2_000_000
 _INTERIOR_POINT = 40
 _INSIDE = 1e-13
@@ -69,7 +70,7 @@ def _s_lemma(problem: LiftedProblem, bracket: Bracket, index: int, rows: Array) 
             break
         tau = (low + high) / 2 if high < math.inf else 4 * low + 1
     if ends:
-        draft = bracket.draft(best[0], curvatures=[Term(index, np.sqrt([best[1]]))])
+        draft = bracket.draft(best[0], curvatures=[Term(index, np.sqrt([best[1] / 2]))])
         bracket.offer(problem.confirmed(draft, best[1] * form, bracket.proof.upper))
     if ends and not bracket.is_over:
         # The maximiser lies between the top eigenvectors on the two sides of the best multiplier.
@@ -132,23 +133,27 @@ class _Relaxation:
         metric = basis[: problem.dim].T @ basis[: problem.dim]
         constraints.append(level * metric + fixed - total >> 0)
         program = cp.Problem(cp.Minimize(level), [*constraints, level >= self.bracket.value - 1])
-        seconds = 0.8 * (self.bracket.deadline - time.monotonic())
-        options = {"solver": cp.SCS, "eps": 1e-10, "time_limit_secs": seconds}
-        if size <= _INTERIOR_POINT and all(v.size <= _INTERIOR_POINT**2 for v in curvatures.values()):
-            tolerances = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), 1e-12)
-            options = {"solver": cp.CLARABEL, "time_limit": seconds, **tolerances}
-        try:
-            with warnings.catch_warnings(action="ignore"):  # the bound is recomputed from the answer
-                if seconds > 0:
-                    program.solve(**options)
-        except cp.SolverError:
-            return
-        if level.value is not None and np.isfinite(level.value):
+        first_order = cp.SCS, "time_limit_secs", {"eps": 1e-10, "max_iters": 20_000}
+        tolerances = dict.fromkeys(("tol_gap_abs", "tol_gap_rel", "tol_feas"), 1e-12)
+        is_small = max([size**2, *(v.size for v in curvatures.values())]) <= _INTERIOR_POINT**2
+        for solver, limit, options in [(cp.CLARABEL, "time_limit", tolerances)] * is_small + [
+            first_order
+        ]:
+            seconds = min(0.8 * (self.bracket.deadline - time.monotonic()), 1e6)
+            if self.bracket.is_over or seconds <= 0:
+                return
+            # The solver's status and warnings mean nothing: the bound is recomputed from its answer.
+            with warnings.catch_warnings(action="ignore"), contextlib.suppress(cp.SolverError):
+                program.solve(solver=solver, **{limit: seconds}, **options)
+            if level.value is None or not np.isfinite(level.value):
+                continue
             values = ({i: v.value for i, v in group.items()} for group in (partners, curvatures))
             self._submit(float(level.value), np.maximum(N.value, 0), *values)
             if not self.bracket.is_over and (moments := constraints[-1].dual_value) is not None:
                 hints = (basis @ np.linalg.eigh(moments)[1][:, -2:]).T[:, : problem.dim]
                 self.bracket.explore(np.vstack([hints, -hints]))
+            if level.value > self.bracket.value + 1e3 * self.bracket.tolerance:
+                return  # the relaxation is loose, and more digits will not help
 
     def _submit(self, level: float, N: Array, partners: Any, curvatures: Any) -> None:
         """Move the solver's answer into its cones, and let the checker's test find the bound."""
@@ -162,12 +167,12 @@ class _Relaxation:
                     pairs.append((row, length / 2))
             if index in curvatures and block.kind == "soc":
                 tau = max(float(curvatures[index]), 0.0)
-                terms.append(Term(index, np.sqrt([tau])))
+                terms.append(Term(index, np.sqrt([tau / 2])))
                 total += tau * _lorentz(z)
             elif index in curvatures:
                 values, vectors = np.linalg.eigh(curvatures[index])
                 factors = vectors[:, values > 1e-13] * np.sqrt(values[values > 1e-13])
-                terms += [Term(index, factor.copy()) for factor in factors.T]
+                terms += [Term(index, factor / math.sqrt(2)) for factor in factors.T]
                 Z = z[symmetric_positions(block.side).ravel()]
                 total += (
                     Z.T @ (factors @ factors.T).ravel()[_shuffle(block.side)].reshape(len(Z), -1) @ Z
@@ -201,9 +206,12 @@ def _inside(block: Block, y: Array) -> Array:
 
 def _cuts(block: Block, z: Array) -> list[Array]:
     """Vectors of a block's dual cone, chosen for its slack z at the best point."""
-    if block.kind in ("soc", "psd"):
-        own = z * triangle_metric(block.side) if block.kind == "psd" else z
-        return [_inside(block, unit(own) if own.any() else own)]
+    if block.kind == "soc":  # the axis, and the normal at z
+        normal = np.r_[np.linalg.norm(z[1:]), -z[1:]]
+        return [np.eye(1, len(z))[0], *([_inside(block, unit(normal))] if normal.any() else [])]
+    if block.kind == "psd":  # the trace, and z itself
+        metric = triangle_metric(block.side)
+        return [2 - metric, *([_inside(block, unit(z * metric))] if z.any() else [])]
     safe = 1 - _INSIDE
     if block.kind == "exp":
         here = [np.clip(z[0] / z[1], -20, 20)] if z[1] > 0 else []

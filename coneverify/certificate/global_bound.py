@@ -65,11 +65,14 @@ def _eigenvalue_bound(quadratic: Quadratic, X: Array | None) -> BoundProof:
     top, residual = quadratic.value_and_multiplier(high)
     if X is None:
         return BoundProof(_row_sum_bound(quadratic) if quadratic.is_explicit else math.inf, high, low)
-    allowance = rounding_allowance(np.diag(np.full(len(X), top)) - X)
-    slack = allowance
-    while cholesky(np.diag(np.full(len(X), top + slack)).T - X.T) is None:
+
+    def gap(level: float) -> Array:
+        return np.asarray(np.diag(np.full(len(X), level)) - X).T
+
+    slack = rounding_allowance(gap(top)) / 16
+    while cholesky(gap(top + slack)) is None:
         slack = max(8 * slack, float(np.linalg.norm(residual)))
-    return BoundProof(top + slack + allowance * (1 + slack), high, low)
+    return BoundProof(top + slack + rounding_allowance(gap(top + slack)), high, low)
 
 
 def _ends_of_spectrum(quadratic: Quadratic) -> tuple[Array, Array]:

@@ -43,13 +43,13 @@ class LiftedProblem:
         if len(equalities):
             self._inverse, self.basis = inverse_and_kernel(equalities)
 
-    def find_tight_rows(self) -> bool:
-        """Turn into equalities the rows that vanish on the whole cone; true if there are any."""
+    def find_tight_rows(self) -> None:
+        """Turn into equalities the rows that vanish on the whole cone."""
         rows, zero = np.array(self.lifting.rows), np.flatnonzero(self.form.rows_of("zero"))
         used = np.concatenate([rows, zero])
         weights = widest_solution(self.scaled[used].T, len(rows), self.deadline)
         if not (weights[: len(rows)] > 0.5).any():
-            return False
+            return
         keep = np.concatenate([weights[: len(rows)] > 0.5, np.ones(len(zero), dtype=bool)])
         plain = self.geometry.lifted[used[keep]].toarray()
         sizes = np.abs(self.scaled[used[keep]].toarray()).max(axis=1)
@@ -57,13 +57,29 @@ class LiftedProblem:
         near = shortened(weights[keep], 20) * sizes / np.where(plain_sizes > 0, plain_sizes, 1)
         matrix = as_integers(plain.T)[0]
         if not is_quick(matrix, self.deadline - time.monotonic()):
-            return False
+            return
         tight: Integers = np.zeros(len(self.geometry.kinds), dtype=object)
         tight[used[keep]] = kernel_vector(matrix, np.where(plain_sizes > 0, near, 1))
         if (tight[rows] < 0).any() or not tight[rows].any():
-            return False
+            return
         self._use(Lifting(rows[tight[rows] == 0].tolist(), self.lifting.auxiliary, tight))
-        return True
+
+    def drop_redundant_rows(self) -> None:
+        """Drop each row that is a nonnegative sum of others. A bound without a row is still valid."""
+        from scipy.optimize import nnls
+
+        rows = self.rows if self.basis is None else self.rows @ self.basis
+        kept = np.ones(len(rows), dtype=bool)
+        for index, row in enumerate(rows):
+            kept[index] = False
+            others = np.vstack([rows[kept], np.zeros_like(row)]).T
+            try:
+                kept[index] = np.abs(others @ nnls(others, row)[0] - row).max() > 1e-13
+            except RuntimeError:
+                kept[index] = True
+        self._use(
+            msgspec.structs.replace(self.lifting, rows=np.array(self.lifting.rows)[kept].tolist())
+        )
 
     def lift(self, point: Array) -> Array:
         """The vector w above a flat point of the cone."""
@@ -96,7 +112,7 @@ class LiftedProblem:
         `subtracted` is the nonnegative form that the draft's terms add up to.
         """
         objective = Objective(self.quadratic.original)
-        slack = rounding_allowance(self.gap_form(draft.upper), subtracted) / 8
+        slack = rounding_allowance(self.gap_form(draft.upper), subtracted) / 16
         while draft.upper + slack < ceiling and has_time(self.width, self.deadline + 0.5, 0.5):
             upper, multipliers = draft.upper + slack, None
             if self.basis is not None:
@@ -115,8 +131,8 @@ class LiftedProblem:
 
 def rounding_allowance(Q: Array, subtracted: Any = 0.0) -> float:
     """More than the checker loses to rounding, if its rows are distinct coordinates."""
-    sizes = np.abs(Q.diagonal()).sum() + np.linalg.norm(Q) + 8 * np.linalg.norm(subtracted) + 1
-    return float(8 * (len(Q) + 12) * ROUNDOFF * sizes)
+    sizes = np.abs(Q.diagonal()).sum() + np.linalg.norm(Q) + 64 * np.linalg.norm(subtracted) + 1
+    return float(3.5 * (len(Q) + 24) * ROUNDOFF * sizes)
 
 
 def inverse_and_kernel(matrix: Array) -> tuple[Array, Array]:

@@ -28,7 +28,10 @@ _PENALTIES = (1.0, 16.0, 256.0, 4096.0, 65536.0)
 def bound_polyhedral(problem: LiftedProblem, bracket: Bracket) -> None:
     """The cheap witness first, then the relaxation, then cases; a better point starts it afresh."""
     prover = _Prover(problem, bracket)
-    if prover.U is not None and problem.find_tight_rows():
+    if prover.U is not None:
+        problem.find_tight_rows()
+        if 0 < len(problem.rows) <= _MOST_ROWS and problem.width == problem.dim and prover.U.size:
+            problem.drop_redundant_rows()
         prover = _Prover(problem, bracket)
     while not bracket.is_over:
         best = bracket.value + bracket.noise
@@ -69,7 +72,7 @@ class _Prover:
         slack = problem.rows @ lifted
         is_in_line = np.abs(slack).max(initial=0) < 1e-9
         anchor = None if is_in_line else slack if self.U is None else slack @ self.U
-        tight = rounding_allowance(problem.gap_form(bracket.value))
+        tight = rounding_allowance(problem.gap_form(bracket.value)) / 2
         tight = bracket.value + (tight if self.is_plain else max(tight, bracket.tolerance / 8))
         loose = max(tight, bracket.value + bracket.tolerance / 2)
         yield (N := self._split(tight, _FIRST_STEPS, bracket.share(0.2), anchor))

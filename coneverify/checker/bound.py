@@ -96,6 +96,7 @@ class Lifted:
         require((kinds[rows] == "nonneg").all(), "a row of the bound is not a nonnegative one")
         is_equality = kinds == "zero"
         if lifting.tight is not None:
+            self.meter.spend(10 * geometry.lifted.nnz * _bits(lifting.tight))
             require(not geometry.implied_row(lifting.tight).any(), "the tight rows do not cancel")
             is_equality |= (kinds == "nonneg") & (lifting.tight != 0)
         self.rows, self.equalities = rows, np.flatnonzero(is_equality)
@@ -121,7 +122,8 @@ class Lifted:
 
     def take(self, rows: Any) -> Ball:
         chosen = self.scaled[rows]
-        self.meter.spend(200_000 + chosen.shape[0] * self.width * (self.width // 8 + 200))
+        per_column = chosen.shape[0] * (self.width // 8 + 200) + 4 * chosen.nnz + 10 * self.width
+        self.meter.spend(2_000_000 + per_column * self.width)
         return Ball.rounded(chosen, 3)
 
     def products(self, proof: BoundProof) -> Iterator[Product]:
@@ -148,7 +150,7 @@ class Lifted:
         return (rows.T @ y).T
 
     def _curvature(self, term: Term) -> Product:
-        """Minus twice f²·⟨z, Jz⟩ for a second-order block, or ⟨ZF, FZ⟩ for a PSD block."""
+        """−2f²·⟨z, Jz⟩ for a second-order block, and −2⟨ZF, FZ⟩ for a PSD block."""
         block, rows = self._block(term)
         require(block.kind in ("soc", "psd"), "only second-order and PSD blocks have curvature")
         if block.kind == "soc":
@@ -165,12 +167,13 @@ class Lifted:
     def _block(self, term: Term) -> tuple[Any, Ball]:
         expect(term.block < len(self.spans), "the bound names a block that the cone lacks")
         block, span = self.spans[term.block]
+        # Rows of a linear block may have been dropped, and then say nothing about the kept variables.
         require(block.kind not in ("zero", "nonneg"), "a term of the bound is not on a curved block")
         return block, self.take(span)
 
     def _rank(self, matrix: Any) -> int:
         bits, (short, long) = _bits(as_integers(matrix.data)[0]), sorted(matrix.shape)
-        self.meter.spend(long * (short + 1) * (2000 + short**2 * bits * (1 + bits // 64) // 4))
+        self.meter.spend(long * (short + 1) * (10_000 + short**2 * bits * (1 + bits // 64) // 4))
         return int(fmpz_mat(as_integers(matrix.toarray())[0].tolist()).rank()) if short else 0
 
 

@@ -99,7 +99,8 @@ class Rules:
     """The steps that apply to one matrix."""
 
     def __init__(self, S: Any, strict: bool) -> None:
-        expect(S.ndim == 2 and np.array_equal(S, S.T), "a copositive matrix must be symmetric")
+        is_dense = isinstance(S, np.ndarray) and S.ndim == 2
+        expect(is_dense and np.array_equal(S, S.T), "a copositive matrix must be dense and symmetric")
         expect(S.dtype == object or np.isfinite(S).all(), "a copositive matrix must be finite")
         fits = S.diagonal() > 0 if strict else S.diagonal() >= 0
         require(fits.all(), "a diagonal entry refutes copositivity")

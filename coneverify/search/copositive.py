@@ -38,6 +38,7 @@ from coneverify.search.splitting import Splitting, has_time
 
 MAX_STEPS = 200_000
 _SMALL = 7  # so few indices are settled faster by the exact method
+_MEDIUM = 60  # up to here a few splitting steps cost less than a local search
 _PATIENCE = 40  # exact steps between two attempts on a whole case
 _NEARLY_ZERO = 1e-9
 
@@ -158,16 +159,19 @@ class _Search:
             return True
         if size <= _SMALL or not has_time(size, self.deadline, 0.3):
             return False
+        safe = block - 8 * (size + 8) * ROUNDOFF * np.linalg.norm(block) * np.eye(size)
+        free = Splitting(safe)
+        if size <= _MEDIUM and self._by_splitting(case, free, 12):
+            return True
         lowest, value = self._lowest(allowed, effort)
-        if value > 0:
-            safe = block - 8 * (size + 8) * ROUNDOFF * np.abs(block).sum() ** 0.5 * np.eye(size)
-            for anchor in (lowest * self.scales[allowed], None):
-                splitting = Splitting(safe, anchor=anchor)
-                if splitting.run(25 * effort, self.deadline) and self._take(
-                    case, Definite(splitting.N)
-                ):
-                    return True
+        if value > 8 * size**2 * ROUNDOFF:
+            anchored = Splitting(safe, anchor=lowest * self.scales[allowed])
+            if any(self._by_splitting(case, each, 25 * effort) for each in (anchored, free)):
+                return True
         return value < _NEARLY_ZERO and self._around_zero(case, allowed, lowest)
+
+    def _by_splitting(self, case: Case, splitting: Splitting, steps: int) -> bool:
+        return splitting.run(steps, self.deadline) and self._take(case, Definite(splitting.N))
 
     def _lowest(self, allowed: Indices, effort: int) -> tuple[Array, float]:
         """A local minimum of the balanced form on the sphere; a negative one ends the search."""
