@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 from types import ModuleType
 
 import numpy as np
@@ -107,8 +107,7 @@ class Circular(Cone):
         return f"Circular: vectors of length {self.ambient_dim} within {self.angle:g} radians of {axis}"
 
     def _project(self, batch: Array) -> Array:
-        points = np.ascontiguousarray(batch)
-        result: Array = _kernel().project(points, self._axis, self._cos, self._sin)
+        result: Array = _kernel().project(batch, self._axis, self._cos, self._sin)
         return result
 
     def _derivative(self, y: Array) -> Jacobian:
@@ -141,6 +140,7 @@ class SecondOrder(Circular):
         return f"SecondOrder: the second-order cone x₀ ≥ ‖x₁…‖ in {self.ambient_dim} dimensions"
 
 
+@cache
 def _kernel() -> ModuleType:
     # Importing the kernel imports numba, which only a projection needs.
     from coneverify.kernels import circular

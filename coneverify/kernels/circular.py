@@ -11,26 +11,33 @@ import math
 import numpy as np
 
 from coneverify.arrays import Array, binary_scale, norms, unit
+from coneverify.kernels.batches import over_rows
 from coneverify.kernels.compiled import compiled
+from coneverify.kernels.rounding import accumulate
 
 
 @compiled
 def _height_and_radius(point: Array, axis: Array, scale: float) -> tuple[float, float]:
     height = squares = 0.0
     for j in range(axis.size):
-        height += axis[j] * (point[j] * scale)
+        height = accumulate(height, axis[j] * (point[j] * scale))
     for j in range(axis.size):
-        squares += (point[j] * scale - height * axis[j]) ** 2
+        squares = accumulate(squares, (point[j] * scale - height * axis[j]) ** 2)
     tail = point[axis.size :]
     for j in range(tail.size):
-        squares += (tail[j] * scale) ** 2
+        squares = accumulate(squares, (tail[j] * scale) ** 2)
     return height, math.sqrt(squares)
 
 
-@compiled
 def project(points: Array, axis: Array, cos: float, sin: float) -> Array:
     """Project each row."""
     result = np.empty(points.shape)
+    over_rows(_project, (axis, cos, sin), points, result)
+    return result
+
+
+@compiled
+def _project(axis: Array, cos: float, sin: float, points: Array, result: Array) -> None:
     for i in range(len(points)):
         point, scale = points[i], 1.0
         height, radius = _height_and_radius(point, axis, scale)
@@ -44,12 +51,11 @@ def project(points: Array, axis: Array, cos: float, sin: float) -> Array:
         elif length > 0:
             shrink = sin * length / radius
         for j in range(point.size):
-            result[i, j] = shrink * point[j] + 0.0
+            result[i, j] = shrink * point[j] + 0.0  # no negative zeros
         if length > 0 and cos * radius > sin * height:
             for j in range(axis.size):
                 entry = (point[j] * scale - height * axis[j]) * shrink + cos * length * axis[j]
                 result[i, j] = entry / scale
-    return result
 
 
 def split(points: Array, axis: Array) -> tuple[Array, Array]:

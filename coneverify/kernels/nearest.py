@@ -19,8 +19,8 @@ _EXACT = 2e-14
 _MODERATE = 30.0
 _CHUNK_ENTRIES = 12_000
 _NEGLIGIBLE = 1e-13
-_SMALL = 1e-5
-_PUSHES = (1e-2, 1e-4)
+_NEAR = 1e-4
+_PUSHES = (1e-2, 1e-3)
 
 
 class Solver:
@@ -32,6 +32,9 @@ class Solver:
         # Nearly dependent rows turn a small residual into a large error.
         values = np.linalg.svd(self.system.matrix, compute_uv=False) if system.is_dense else np.ones(1)
         self._exact = min(_EXACT, 5e-13 * values[values > _NEGLIGIBLE].min(initial=1.0))
+        # So does a very narrow or wide factor whose height is an auxiliary variable.
+        slopes = self.system.product.slopes if system.rows.shape[1] > system.dim else np.ones(1)
+        self._blur = max(_NEGLIGIBLE**-0.5, 10 * np.maximum(slopes, 1 / slopes).max(initial=1.0))
 
     def solve(self, batch: Array) -> Solution:
         """Solutions for rows of about unit length."""
@@ -41,7 +44,9 @@ class Solver:
         for first in range(0, len(batch), chunk):
             part = slice(first, first + chunk)
             result.w[part], result.m[part] = rough = self._splitting.solve(batch[part])
-            done = self._is_exact(batch[part], rough) & ~self._is_lopsided(batch[part], rough)
+            residual = self._residual(batch[part], rough)
+            done = (residual <= self._exact) & (np.abs(np.hstack(rough)).max(axis=1) <= _MODERATE)
+            done &= ~self._is_lopsided(batch[part], rough, residual)
             for i in first + np.flatnonzero(~done):
                 result.w[i], result.m[i] = self._finish(batch[i], Solution(result.w[i], result.m[i]))
         return result
@@ -51,33 +56,36 @@ class Solver:
         inside = solution.m + self.system.product.project(-solution.m)
         return Solution(np.ldexp(solution.w, self._column_bits), np.ldexp(inside, self._row_bits))
 
-    def _is_exact(self, y: Array, solution: Solution) -> Mask:
-        errors = np.linalg.norm(np.hstack(self.system.residuals(y, solution)), axis=-1)
-        return np.asarray((errors <= self._exact) & (np.abs(np.hstack(solution)).max(-1) <= _MODERATE))
+    def _residual(self, y: Array, solution: Solution) -> Array:
+        return np.asarray(np.linalg.norm(np.hstack(self.system.residuals(y, solution)), axis=-1))
 
-    def _is_lopsided(self, y: Array, solution: Solution, small: float = _SMALL) -> Mask:
-        """Whether x or y − x is small but not zero: on curved factors residuals then say too little."""
+    def _smaller_part(self, y: Array, solution: Solution) -> Array:
         x = solution.w[..., : self.system.dim]
-        least = np.minimum(np.linalg.norm(x, axis=-1), np.linalg.norm(y - x, axis=-1))
-        return np.asarray((least > _NEGLIGIBLE) & (least < small) & bool(self.system.product.curved))
+        return np.asarray(np.minimum(np.linalg.norm(x, axis=-1), np.linalg.norm(y - x, axis=-1)))
+
+    def _is_lopsided(self, y: Array, solution: Solution, residual: Array | None = None) -> Mask:
+        """Whether x or y − x is too small for the residual to fix its direction, yet not negligible.
+
+        On a curved factor, an angle θ in that direction can cost θ² in x.
+        """
+        residual = self._residual(y, solution) if residual is None else residual
+        least = self._smaller_part(y, solution)
+        blur = np.minimum(np.maximum(residual, 1e-16) * self._blur, _PUSHES[-1] / 2)
+        return np.asarray((least > _NEGLIGIBLE) & (least < blur))
 
     def _finish(self, y: Array, rough: Solution) -> Solution:
-        fallback = None
         for start in self._starts(y, rough):
-            solution = self._polish(y, start)
-            if solution is not None and not self._is_lopsided(y, solution):
+            if solution := self._by_pushing(y, start) or self._confirmed(y, self._polish(y, start)):
                 return solution
-            fallback = fallback or solution
-            if self._is_lopsided(y, solution or start, small=_PUSHES[0]):
-                for push in _PUSHES:
-                    if pushed := self._by_pushing(y, solution or start, push):
-                        return pushed
-        if fallback is None:
-            raise AccuracyError(
-                "the projection could not be computed to 1e-12 of the point's length: the constraints "
-                "are nearly dependent or nearly tangent there"
-            )
-        return fallback
+        raise AccuracyError(
+            "the projection could not be computed to 1e-12 of the point's length: the constraints "
+            "are nearly dependent or nearly tangent there"
+        )
+
+    def _confirmed(self, y: Array, solution: Solution | None) -> Solution | None:
+        if solution is None or not self._is_lopsided(y, solution):
+            return solution
+        return self._by_pushing(y, solution) or (None if self.system.product.curved else solution)
 
     def _starts(self, y: Array, rough: Solution) -> Iterator[Solution]:
         yield rough
@@ -85,16 +93,23 @@ class Solver:
         yield interior.by_scs(self.system, y)
 
     def _polish(self, y: Array, start: Solution) -> Solution | None:
+        # Other dampings help near a degenerate solution, not far from any.
+        dampings = DAMPINGS if self._residual(y, start) < _NEAR else DAMPINGS[:1]
         return next(
-            filter(None, (polish(self.system, y, start, damping) for damping in DAMPINGS)), None
+            filter(None, (polish(self.system, y, start, damping) for damping in dampings)), None
         )
 
-    def _by_pushing(self, y: Array, near: Solution, push: float) -> Solution | None:
-        """Solve for a y on the boundary of the cone or its polar, where Newton's method has a double root.
+    def _by_pushing(self, y: Array, near: Solution) -> Solution | None:
+        """Solve beside the boundary of the cone or its polar, where Newton's method is slow.
 
         Pushing y along the smaller of its two parts makes the problem regular. The parts found there
         are exact for all their nonnegative combinations, and each round brings one nearer to y.
         """
+        if self._smaller_part(y, near) > _PUSHES[-1]:
+            return None
+        return next(filter(None, (self._push(y, near, push) for push in _PUSHES)), None)
+
+    def _push(self, y: Array, near: Solution, push: float) -> Solution | None:
         system, last = self.system, np.inf
         for _ in range(20):
             parts = np.array([near.w[: system.dim], system.normal(near)])
@@ -104,7 +119,7 @@ class Solver:
             weights = np.maximum(parts @ y / lengths**2, 0.0)
             miss = np.linalg.norm(y - weights @ parts)
             fitted = Solution(weights[0] * near.w, weights[1] * near.m)
-            if last < np.inf and miss <= _NEGLIGIBLE / 2:
+            if last < np.inf and miss <= (3 if miss > last / 2 else 0.1) * _NEGLIGIBLE:
                 return fitted
             if miss > last / 2:
                 # A point just inside the cone or its polar is no such combination.

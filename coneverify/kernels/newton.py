@@ -9,12 +9,13 @@ from scipy import sparse
 from scipy.linalg import lapack
 from scipy.sparse.linalg import splu
 
-from coneverify.arrays import Array, Indices, Matrix
+from coneverify.arrays import Array, Indices, Matrix, dense
 from coneverify.kernels.conic import Solution, System
 from coneverify.kernels.product import Eigenbasis
 
 _TOLERANCE = 2e-13
 _TARGET = 4e-15
+_DENSE_ORDER = 8000
 # Rounding a curved factor by ε moves the projection by ε times its terms in Mᵀm.
 _LARGEST_CURVED_FORCE = 4e3
 
@@ -59,8 +60,8 @@ def newton_step(
     right = np.concatenate(
         [-stationarity - natural @ system.matrix, -roots * basis.coordinates(natural)[places]]
     )
-    if system.is_dense:
-        matrix = np.diag(diagonal)
+    if system.is_dense or (right.size <= _DENSE_ORDER and rows.nnz > 0.02 * right.size**2):
+        matrix, rows = np.diag(diagonal), dense(rows)
         matrix[width:, :width], matrix[:width, width:] = rows, rows.T
         unknowns = lapack.dgesv(matrix.T, right, overwrite_a=True)[2] if right.size else right
     else:

@@ -16,6 +16,7 @@ from scipy.sparse.linalg import splu
 from coneverify.arrays import Array, Indices
 from coneverify.kernels.compiled import compiled
 from coneverify.kernels.conic import Solution, System
+from coneverify.kernels.rounding import dot
 
 _PENALTY = 2.0
 _MEMORY = 8
@@ -108,7 +109,7 @@ def _accelerate(
         steps, ends, age = history[point, 0], history[point, 1], int(progress[point, 0])
         for j in range(size):
             step[j] = image[i, j] + offset[point, j] - slack[i, j]
-        length = np.sqrt(np.dot(step, step))
+        length = np.sqrt(dot(step, step))
         if age == 0 or length < progress[point, 1]:
             progress[point, 1] = length
             for j in range(size):
@@ -130,8 +131,8 @@ def _accelerate(
             steps[slot, j], ends[slot, j] = step[j] - steps[_MEMORY, j], end - ends[_MEMORY, j]
             steps[_MEMORY, j], ends[_MEMORY, j], target[j] = step[j], end, end
         for k in range(used):
-            gram[point, slot, k] = gram[point, k, slot] = np.dot(steps[slot], steps[k])
-            weights[k] = np.dot(steps[k], step)
+            gram[point, slot, k] = gram[point, k, slot] = dot(steps[slot], steps[k])
+            weights[k] = dot(steps[k], step)
         _least_squares(gram[point], weights, used, work, 1e-8 * length**2)
         for k in range(used):
             weight, change = weights[k], ends[k]

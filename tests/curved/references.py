@@ -5,7 +5,7 @@ import numpy as np
 
 
 def _nearest_ray(point, ray, normal, parameters):
-    """Bisect for the boundary ray whose plane with its normal holds the point, with positive weights."""
+    """Bisect for a boundary ray that, with its normal, sums to the point."""
 
     def weights(t):
         a, n = ray(t), normal(t)
