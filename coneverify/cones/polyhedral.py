@@ -11,7 +11,8 @@ from coneverify.cones.rows import RowCone, counted
 class Polyhedral(RowCone):
     """{x : Ax ≥ 0, Ex = 0}, for dense or sparse A and E = `equalities`.
 
-    Rows may have any scale, and be zero, repeated or dependent.
+    Rows may have any scale, and be zero, repeated or dependent. A row that is within rounding
+    (about 1e-14 of its length) of the span of others is projected as if it lay in that span.
 
     >>> Polyhedral([[1, 0, 0], [-1, 1, 0]], equalities=[[0, 0, 1]]).project([3, 1, -2])
     array([2., 2., 0.])

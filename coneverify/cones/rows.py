@@ -79,7 +79,7 @@ class RowCone(Cone):
 
     @cached_property
     def _solver(self) -> Polyhedron | Cone:
-        """The dense kernel, unless the rows are many and sparse: then an equal cone that keeps them so."""
+        """The dense kernel or, for many sparse rows, an equal cone that keeps them sparse."""
         parts = (self._one_sided, self._two_sided)
         m, n = sum(rows.shape[0] for rows in parts), self.ambient_dim
         work = m * n * min(m, n)

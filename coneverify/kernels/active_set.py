@@ -3,6 +3,8 @@
 The quick pass works on the Gram matrix from a guessed active set, and its answer is checked against
 the rows themselves. If it is in any doubt, the precise pass goes on with x refined in double-double
 arithmetic, which separates rows that are parallel to 1e-13 and rounds zeros and ties correctly.
+Rows that are dependent only to within rounding can contradict each other at that level. If they do,
+the pass is repeated, and overlooks violations of that size.
 """
 
 from __future__ import annotations
@@ -27,6 +29,7 @@ from coneverify.kernels.span import DEPENDENT
 from coneverify.kernels.subroutine import subroutine
 
 FAILED = -1
+_BLURRED = -2  # a row is left violated that depends on the active ones, but only to within rounding
 
 
 @compiled
@@ -69,20 +72,19 @@ def _project(rows: Rows, face: Face, generate: bool, point: Array, out: Array, t
     for j in range(y.size):
         y[j] *= sign
     length = np.sqrt(dot(y, y))
-    count, sound = _start(rows, face, tight), False
-    for attempt in range(3):  # quick, precise, and precise on a factor that owes nothing to Gram's
-        if attempt == 2:
-            count = 0
+    count, sound, overlook = _start(rows, face, tight), False, False
+    for attempt in range(4):  # quick, precise, then precise on a factor that owes nothing to Gram's
+        if attempt > 1:
+            overlook, count = overlook or count == _BLURRED, 0
             while 0 <= count < rows.lines:
                 count = count + 1 if append_precisely(rows, face, count, count, True) else FAILED
-        if count != FAILED:
-            count = _pivot(rows, face, count, length, attempt > 0)
-        sound = (
-            attempt == 0 and count != FAILED and not rows.exact and _is_sound(rows, face, count, length)
-        )
-        if sound or (attempt > 0 and count != FAILED):
+        if count >= 0:
+            count = _pivot(rows, face, count, length, attempt > 0, overlook)
+        if count >= 0 and attempt == 0 and not rows.exact:
+            sound = _is_sound(rows, face, count, length)
+        if sound or (attempt > 0 and count >= 0):
             break
-    if count == FAILED:
+    if count < 0:
         return FAILED
     for j in range(y.size):
         if count == y.size:
@@ -132,7 +134,7 @@ def _start(rows: Rows, face: Face, guess: Mask) -> int:
 
 
 @subroutine
-def _pivot(rows: Rows, face: Face, count: int, length: float, precise: bool) -> int:
+def _pivot(rows: Rows, face: Face, count: int, length: float, precise: bool, overlook: bool) -> int:
     """Let violated rows enter and rows with negative multipliers leave, until there are none."""
     picks, weights, targets, barred = face.picks, face.weights, face.targets, face.barred
     for i in range(count):
@@ -144,13 +146,13 @@ def _pivot(rows: Rows, face: Face, count: int, length: float, precise: bool) -> 
         if precise:
             if not refine(rows, face, count, face.y, length, face.x) <= TRUSTED * length / 16:
                 return FAILED
-            noise = PRECISE * length
+            noise = (DEPENDENT if overlook else 4 * PRECISE) * length
         else:
             for i in range(count):
                 targets[i] = -face.products[picks[i]]
             forward(face.U, count, targets)
             backward(face.U, count, targets)
-            noise = EPS * (length + np.sqrt(dot(targets[:count], targets)))
+            noise = 4 * EPS * (length + np.sqrt(dot(targets[:count], targets)))
         leaving = _step(weights, targets, rows.lines, count)
         # A row that leaves at once entered by rounding alone, and stays barred.
         unbar = leaving >= 0 and picks[leaving] != entered
@@ -160,16 +162,30 @@ def _pivot(rows: Rows, face: Face, count: int, length: float, precise: bool) -> 
             for i in range(leaving, count):
                 picks[i], weights[i] = picks[i + 1], weights[i + 1]
             continue
+        if precise and _is_at_apex(face, length):
+            return count
         _measure(rows, face, count, length, precise)
-        entered = _enter(rows, face, count, length, 4 * noise, precise)
+        entered = _enter(rows, face, count, length, noise, precise)
         if entered < 0:
             for i in range(barred.size if precise else 0):
-                if not face.slack[i] >= -TRUSTED * length:
-                    return FAILED
+                if not face.slack[i] >= -(5 * TRUSTED if overlook else DEPENDENT) * length:
+                    return _BLURRED
             return count
         weights[count] = 0.0
         count += 1
     return FAILED
+
+
+@subroutine
+def _is_at_apex(face: Face, length: float) -> bool:
+    """Set x to zero if it is within the accepted error of that: more pivots could only shorten it."""
+    if np.sqrt(dot(face.x[0], face.x[0])) > TRUSTED * length:
+        return False
+    for j in range(face.y.size):
+        face.x[0, j] = face.x[1, j] = 0.0
+    for i in range(face.slack.size):
+        face.slack[i] = 0.0
+    return True
 
 
 @subroutine

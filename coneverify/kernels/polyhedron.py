@@ -58,8 +58,8 @@ class Polyhedron:
         over_rows(project_rows, (self._rows, self.generate), batch, points, tight, ranks)
         if FAILED in ranks:
             raise AccuracyError(
-                "the projection cannot be found to 1e-12: some of the cone's rows are dependent to "
-                "within about 1e-13, yet not to within rounding"
+                "the projection cannot be found to 1e-12, because some of the cone's rows are so "
+                "nearly dependent that their rounding matters; merge or remove such rows"
             )
         return points, tight, ranks
 

@@ -120,6 +120,7 @@ def test_threads_are_used_only_where_they_are_allowed(monkeypatch):
 def test_the_orthant_and_subspaces_need_no_compiler():
     program = (
         "import sys; from coneverify.cones import Monotone, Orthant, Subspace; Monotone(3).form;"
-        "Orthant(2).derivative([1, -1]); Subspace([[1, 2]]).project([1, 0]); print('numba' in sys.modules)"
+        "Orthant(2).derivative([1, -1]); Subspace([[1, 2]]).project([1, 0]);"
+        "print('numba' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"

@@ -65,7 +65,7 @@ def test_large_orders_return_a_planted_point(name):
 def test_a_shuffled_chain_with_redundant_edges_is_monotone():
     rng = np.random.default_rng(2)
     path = rng.permutation(500)
-    edges = [*zip(path[:-1], path[1:], strict=True), *zip(path[:-7], path[7:], strict=True)]
+    edges = [*nx.utils.pairwise(path), *zip(path[:-7], path[7:], strict=True)]
     cone, y = Order(digraph(500, edges), nonnegative=True), rng.normal(size=500)
     twin = Monotone(500, nonnegative=True)
     np.testing.assert_array_equal(cone.project(y)[path], twin.project(y[path]))

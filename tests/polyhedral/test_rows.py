@@ -116,6 +116,15 @@ def test_rows_that_are_dependent_to_within_rounding_count_as_dependent(m):
         np.testing.assert_allclose(cone.project(batch), expected, rtol=0, atol=1e-12)
 
 
+def test_rounding_in_low_rank_rows_is_not_amplified():
+    rng = np.random.default_rng(9)
+    mixing, basis, batch = (rng.normal(size=shape) for shape in [(150, 15), (15, 45), (40, 45)])
+    free = linalg.null_space(basis)  # so many rows span their space positively, and all are tight
+    inside = batch @ free @ free.T
+    for y in (batch, inside):
+        np.testing.assert_allclose(Polyhedral(mixing @ basis).project(y), inside, rtol=0, atol=1e-12)
+
+
 def test_bounds_and_ties_hold_exactly():
     batch = np.random.default_rng(5).normal(size=(200, 30))
     points = Polyhedral([*np.diff(np.eye(30), axis=0), np.eye(30)[0]]).project(batch)
