@@ -21,6 +21,7 @@ from coneverify.checker.document import FORMAT_VERSION, MAX_DIM, Claim, Document
 from coneverify.cones.base import Cone
 from coneverify.errors import InputError
 from coneverify.labels import Labels
+from coneverify.optimality.neighbours import Neighbourhood
 from coneverify.optimality.quadratic import Quadratic
 from coneverify.optimality.second_order import Probe, SecondOrder
 
@@ -94,13 +95,21 @@ class _Case:
             self.finding = finding
         if prover is not None and not finding.is_feasible:
             prover.outside()
-        elif prover is not None and finding.better_point is not None:
-            prover.better(finding.better_point, is_ascent=True)
+        elif finding.better_point is not None and not self._confirms(finding.better_point, True):
+            reason = "the value seems to rise near v, but by no more than a projection's error"
+            self.finding = Finding(finding.point, reason=reason, margin=finding.margin)
+
+    def _confirms(self, better_point: Array, is_ascent: bool) -> bool:
+        """Prove the point better or, where the verdict is numerical anyway, see that it clearly is."""
+        if self.prover is not None and self.prover.better(better_point, is_ascent):
+            return True
+        around = Neighbourhood(self.quadratic, self.finding.point)
+        return not self._is_proved() and around.is_clearly_beaten_by(better_point)
 
     def _second_order(self) -> SecondOrder:
         """Test, and try to prove. A failed case split points to a direction that the test missed."""
-        probe, prover = Probe(self.quadratic, self.finding.point), self.prover
-        test = probe.examine(self.deadline)
+        probe, prover = Probe(self.quadratic, self.finding.point, self.deadline), self.prover
+        test = probe.examine()
         for _ in range(_MAX_REVISIONS):
             if prover is None or test.better_point is not None:
                 break
@@ -126,10 +135,9 @@ class _Case:
             if not start.any():
                 return
         search = find_bound(quadratic, start if finding.is_feasible else unit(start), deadline)
-        if finding.is_feasible and finding.better_point is None and search.better_point is not None:
-            is_shown = prover is not None and prover.better(search.better_point, is_ascent=False)
-            if is_shown or not self._is_proved():
-                self.finding = replace(finding, better_point=search.better_point)
+        is_open = finding.is_feasible and finding.better_point is None
+        if is_open and search.better_point is not None and self._confirms(search.better_point, False):
+            self.finding = replace(finding, better_point=search.better_point)
         if prover is None:
             self.upper_bound = math.nextafter(float(quadratic.user_value(search.upper)), math.inf)
         elif search.proof is not None and prover.bound(search.proof, finding.is_feasible):

@@ -7,20 +7,21 @@ eigenvalue, both on the part of the subspace that is orthogonal to v.
 
 from __future__ import annotations
 
+import time
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh, minres
+from scipy.sparse.linalg import LinearOperator, minres
 
 from coneverify.arrays import Array, dense
 from coneverify.cones.jacobian import Jacobian
+from coneverify.kernels.lanczos import least_eigenpair
 from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
 
 _RIGID = 1e-7  # a direction with a smaller weight is curved too sharply to matter
 _DENSE_SIDE, _DENSE_ENTRIES = 300, 4_000_000
-_LANCZOS_TOLERANCE = 1e-6
 _MAX_PRODUCTS = 3000
 _SOFT = 1e-9
 
@@ -71,30 +72,21 @@ class Face:
         steps = parts * values / (values**2 + damping**2 + ROUNDOFF**2)
         return np.asarray(self._basis @ (vectors @ steps))
 
-    def softest(self) -> tuple[float, float, Array]:
+    def softest(self, deadline: float) -> tuple[float, float, Array]:
         """The least eigenvalue, its uncertainty, and the push (I + tH)w along its eigenvector w."""
         if self.dimension < 1:
             return np.inf, 0.0, np.zeros(self._basis.shape[0])
         if not self._is_small:
-            value, error, vector = self._lanczos()
-        if self._is_small or (abs(value) <= error and self.size**2 <= 6 * _DENSE_ENTRIES):
+            start = self._restrict(np.random.default_rng(0).standard_normal((self.size, 1)))[:, 0]
+            value, error, vector = least_eigenpair(self._operator.matvec, start, deadline)
+        is_affordable = (
+            self.size * self._basis.shape[0] <= _DENSE_ENTRIES and time.monotonic() < deadline
+        )
+        if self._is_small or (abs(value) <= error and is_affordable):
             value, vector = float(self._eigenpairs[0][0]), self._eigenpairs[1][:, 0]
             error = 16 * ROUNDOFF * self._ceiling
         push = vector + self._curvature @ vector / self._quadratic.norm
         return value, error, np.asarray(self._basis @ push)
-
-    def _lanczos(self) -> tuple[float, float, Array]:
-        start = self._restrict(np.random.default_rng(0).standard_normal((self.size, 1)))[:, 0]
-        flipped = LinearOperator(
-            self._operator.shape, lambda c: self._ceiling * c - self._operator @ c, dtype=np.float64
-        )
-        try:
-            values, vectors = eigsh(
-                flipped, 1, which="LA", v0=start, tol=_LANCZOS_TOLERANCE, maxiter=_MAX_PRODUCTS // 10
-            )
-        except ArpackNoConvergence:
-            return 0.0, np.inf, start
-        return self._ceiling - values[0], 2 * _LANCZOS_TOLERANCE * self._ceiling, vectors[:, 0]
 
     @cached_property
     def _eigenpairs(self) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ import numpy as np
 from coneverify.arrays import Array, unit
 from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
 
+PROJECTION_ERROR = 1e-12
 STEPS = 2.0 ** -np.arange(8.0, 28.0, 2.0)
 """How far from the point neighbours are sought, farthest first."""
 
@@ -26,6 +27,11 @@ class Neighbourhood:
         leak = 32 * ROUNDOFF * np.linalg.norm(self.multiplier)
         noise = 2 * self.slope_noise(moves) + self.quadratic.noise * np.sum(moves**2, axis=-1) + leak
         return bends - 2 * moves @ self.multiplier, noise
+
+    def is_clearly_beaten_by(self, other: Array) -> bool:
+        """Whether the gain survives the largest error that a projection is allowed."""
+        gain, noise = self.gains(other)
+        return bool(gain > noise + 4 * PROJECTION_ERROR * np.linalg.norm(self.multiplier))
 
     def slope_noise(self, moves: Array) -> Array:
         """The rounding error of ⟨μ, move⟩, entry by entry, so that exact zeros count for nothing."""

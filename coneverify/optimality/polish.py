@@ -9,11 +9,11 @@ import numpy as np
 
 from coneverify.arrays import Array, unit
 from coneverify.optimality.face import Face
+from coneverify.optimality.neighbours import PROJECTION_ERROR
 from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
 
 _MAX_STEPS = 40
 _PATIENCE = 6
-_PROJECTION_ERROR = 1e-12
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def polish(quadratic: Quadratic, point: Array, deadline: float = np.inf) -> Poli
     Newton's method is drawn to saddles as much as to maxima, so it does not slide off one.
     """
     cone, step = quadratic.cone, 1 / quadratic.norm
-    tolerance = max(_PROJECTION_ERROR, step * quadratic.noise)
+    tolerance = max(PROJECTION_ERROR, step * quadratic.noise)
     best, least, stalled = point, np.inf, 0
     for count in range(_MAX_STEPS):
         value, multiplier = quadratic.value_and_multiplier(point)

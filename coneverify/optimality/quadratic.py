@@ -124,7 +124,8 @@ def _symmetric_copy(X: Matrix, tolerance: float, name: str) -> Matrix:
         skew = max(np.abs(X[a, b] - X[b, a].T).max() for a, b in pairs)
     if skew == 0:
         return X.copy()
-    if skew > tolerance * abs(X).max():
+    # A large multiple of I must not excuse a skew part, beyond the rounding that it can cause.
+    if skew > tolerance * np.ldexp(1.0, centred(X)[2] - 1) + tolerance**2 * 1e5 * abs(X).max():
         i, j = np.unravel_index(abs(X - X.T).argmax(), X.shape)
         raise InputError(
             f"{name} is not symmetric: {name}[{i}, {j}] is {X[i, j]} but {name}[{j}, {i}] is {X[j, i]}. "

@@ -53,14 +53,15 @@ class _Direction:
 
 def examine(quadratic: Quadratic, point: Array, deadline: float = np.inf) -> SecondOrder:
     """Run the second-order test at a stationary flat unit vector."""
-    return Probe(quadratic, point).examine(deadline)
+    return Probe(quadratic, point, deadline).examine()
 
 
 class Probe(Neighbourhood):
     """The projection around y = v − tμ."""
 
-    def __init__(self, quadratic: Quadratic, point: Array) -> None:
+    def __init__(self, quadratic: Quadratic, point: Array, deadline: float) -> None:
         super().__init__(quadratic, point)
+        self._deadline = deadline
         self._cone, self._random = quadratic.cone, np.random.default_rng(0)
         self._pushed = point - self.multiplier / quadratic.norm
         self._base = self._cone.project_flat(self._pushed)
@@ -70,10 +71,10 @@ class Probe(Neighbourhood):
         self._by_differences = form is None
         self._reach = 2e-5 if self._by_differences else 1e-8
 
-    def examine(self, deadline: float) -> SecondOrder:
+    def examine(self) -> SecondOrder:
         self._at_kink = self._is_kink()
         if self._at_kink:
-            self._lower, self._directions = self._explore_kink(deadline)
+            self._lower, self._directions = self._explore_kink()
         else:
             self._lower = self._softest(self._cone.derivative_flat(self._pushed), off_point=False)
             self._directions = [self._lower]
@@ -106,7 +107,7 @@ class Probe(Neighbourhood):
         pushes = [push]
         for _ in range(_SEARCH_STEPS):
             pieces = [piece for piece in map(self._piece, pushes) if piece is not None]
-            if not pieces:
+            if not pieces or time.monotonic() > self._deadline:
                 break
             best, jacobian = min(pieces, key=lambda piece: piece[0].margin)
             if found and best.margin >= found[-1].margin - self.quadratic.noise:
@@ -117,7 +118,7 @@ class Probe(Neighbourhood):
             pushes = [self._gradient_step(best), ahead, -ahead, best.push + eigen.push / 2]
         return [direction for direction in found if self._is_critical(direction)]
 
-    def _explore_kink(self, deadline: float) -> tuple[_Direction, list[_Direction]]:
+    def _explore_kink(self) -> tuple[_Direction, list[_Direction]]:
         lower = self._softest(self._extreme_piece(widest=True), curved=not self._by_differences)
         if not np.isfinite(lower.margin):
             return lower, []
@@ -130,7 +131,7 @@ class Probe(Neighbourhood):
         for push in [*starts, *self._noise(_SEARCH_STARTS)]:
             directions += self._descend_from(push)
             least = min((direction.margin for direction in directions), default=np.inf)
-            if least <= lower.margin + lower.error or time.monotonic() > deadline:
+            if least <= lower.margin + lower.error or time.monotonic() > self._deadline:
                 break
         if not directions or not is_settled:
             # Multipliers below the probe's reach look like kinks; the face at y itself knows better.
@@ -146,9 +147,11 @@ class Probe(Neighbourhood):
         return (self._cone.project_flat(self._pushed + step * pushes) - self._base) / step
 
     def _is_kink(self) -> bool:
-        pushes = self._noise(4)
-        both = self._change(np.vstack([pushes, -pushes]), self._reach)
-        return bool(np.abs(both[:4] + both[4:]).max() > 0.01)
+        """Whether P fails to be additive. Where curved faces meet it is odd, yet not linear."""
+        first, second = self._noise(3), self._noise(3)
+        changes = self._change(np.vstack([first, second, -first - second]), self._reach)
+        allowed = 1e-2 if self._by_differences else 1e-4
+        return bool(np.abs(changes.reshape(3, 3, -1).sum(axis=0)).max() > allowed)
 
     def _derivative_towards(self, push: Array) -> Jacobian:
         length = self._reach * np.sqrt(self.quadratic.size)
@@ -188,7 +191,9 @@ class Probe(Neighbourhood):
         return self.quadratic.noise + relative * self.quadratic.norm
 
     def _softest(self, jacobian: Jacobian, curved: bool = True, off_point: bool = True) -> _Direction:
-        margin, error, push = Face(self.quadratic, self.point, self.value, jacobian, curved).softest()
+        margin, error, push = Face(self.quadratic, self.point, self.value, jacobian, curved).softest(
+            self._deadline
+        )
         return _Direction(margin, error + self._error(off_point), push, jacobian @ push)
 
     def _gradient_step(self, direction: _Direction) -> Array:
