@@ -29,6 +29,10 @@ if TYPE_CHECKING:
 
 _SYMMETRY_TOLERANCE = 1e-6
 _DIFFERENCE_STEP = 2.0**-20
+_SHORTCUTS = (
+    *("form", "dual", "polar", "tangent", "rays", "known_volumes", "known_dimension"),
+    *("polar_support_flat", "project_with_trace_flat", "_derivative"),
+)
 
 
 class Cone:
@@ -40,6 +44,12 @@ class Cone:
     """Whether points are symmetric matrices."""
     labels: tuple[Hashable, ...] | None = None
     """Names of the coordinates, where the cone has them."""
+
+    def __init_subclass__(cls) -> None:
+        # With a new `project` it may be another set, so what its parents know cannot be trusted.
+        for name in _SHORTCUTS if "project" in vars(cls) else ():
+            if name not in vars(cls):
+                setattr(cls, name, vars(Cone)[name])
 
     @staticmethod
     def from_cvxpy(x: cp.Variable, constraints: Sequence[cp.Constraint]) -> Cone:
@@ -185,6 +195,16 @@ class Cone:
             )
         return self.form
 
+    def as_declared(self) -> Cone:
+        """This cone, or the one whose `project` it replaces: what a check should hold it to."""
+        kinds = (kind for kind in type(self).__mro__ if issubclass(kind, Cone) and kind is not Cone)
+        parent = next((kind for kind in kinds if kind.form is not Cone.form), type(self))
+        if parent is type(self) or type(self).form is not Cone.form:
+            return self
+        declared = object.__new__(parent)
+        vars(declared).update(vars(self))
+        return declared
+
     def project_flat(self, vectors: Array) -> Array:
         """Project flat vectors along the last axis, by a subclass's own `project` if it has one."""
         batch = vectors.reshape(-1, vectors.shape[-1])
@@ -238,9 +258,9 @@ class Cone:
     def _projector(self) -> FormProjector:
         from coneverify.cones.general import FormProjector
 
-        if self.form is None:
+        if (form := self.as_declared().form) is None:
             raise InputError(f"{type(self).__name__} must define `project`")
-        return FormProjector(self.form)
+        return FormProjector(form)
 
     def _with_projection(self, x: ArrayLike, name: str) -> tuple[Array, Array]:
         flat = self._flatten(x, name)

@@ -86,7 +86,7 @@ def check_cone(cone: Cone, *, samples: int = 40, tol: float = 1e-9, rng: Seed = 
         ("input untouched", "project changes its argument", trial.mutation),
     ]
     tests = [(*law, tol) for law in laws]
-    if cone.form is not None:
+    if cone.as_declared().form is not None:
         tests.append(("conic form", "P(y) is not the projection onto the form", trial.form, tol))
     if trial.has_own_derivative or cone.ambient_dim <= _LARGEST_DIFFERENCED_DIM:
         tests.append(
@@ -176,7 +176,7 @@ class _Trial:
     def form(self) -> Array:
         from coneverify.cones.general import FormProjector
 
-        general = FormProjector(self.cone.required_form("this law"))
+        general = FormProjector(self.cone.as_declared().required_form("this law"))
         return norms(general.project(self.few) - self.p[: len(self.few)])
 
     def derivative(self) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from coneverify.arrays import Array, Seed
 from coneverify.cones.base import Cone
 from coneverify.geometry.estimate import Estimate, exact, sampled
-from coneverify.geometry.oracles import checked_cone, closed_dimension, has_trace, squares
+from coneverify.geometry.oracles import checked_cone, has_trace, squares
 from coneverify.geometry.sampling import MAX_SAMPLES, Integrand, Plan
 
 _NAME = "statistical dimension"
@@ -36,7 +36,7 @@ def statistical_dimension(
     """
     plan = Plan.of(rtol, samples, method, rng, n_jobs, max_samples)
     dim = checked_cone(cone).ambient_dim
-    if plan.closed_form_allowed and (known := closed_dimension(cone)) is not None:
+    if plan.closed_form_allowed and (known := cone.known_dimension()) is not None:
         return exact(_NAME, known, dim)
     # No cone but {0} has δ below ½.
     return sampled(_NAME, Integrand(partial(_columns, cone), dim, jump=1.0, floor=0.5), plan, dim)

@@ -159,7 +159,7 @@ def _against_form(cone: Cone, points: Array, inside: Array) -> list[Identity]:
     """Pg is in the form's cone and g − Pg in its polar exactly when Pg is the form's projection."""
     from coneverify.cones.general import FormProjector
 
-    name, form = "Pg agrees with the conic form", cone.form
+    name, form = "Pg agrees with the conic form", cone.as_declared().form
     if form is None:
         return []
     size = max(form.dim + form.auxiliary_dim, form.A.shape[0])
@@ -176,7 +176,7 @@ def _against_form(cone: Cone, points: Array, inside: Array) -> list[Identity]:
 def _in_the_mean(cone: Cone, plan: Plan) -> list[Identity]:
     """E‖Pg‖² against the derivative and the closed form, whether these are inherited or not."""
     rivals: dict[str, float | None] = {"E‖Pg‖² = E tr D": None}
-    if (known := cone.known_dimension()) is not None:
+    if (known := cone.as_declared().known_dimension()) is not None:
         rivals["E‖Pg‖² = closed form"] = known
     identities = []
     for name, rival in rivals.items():
@@ -193,8 +193,8 @@ def _excess(cone: Cone, known: float | None, points: Array) -> Array:
 
 
 def _traces(cone: Cone, points: Array, inside: Array) -> Array:
-    if cone.form is not None:
-        return cone.project_with_trace_flat(points)[1]
+    if (declared := cone.as_declared()).form is not None:
+        return declared.project_with_trace_flat(points)[1]
     # For a Gaussian z independent of g, ⟨z, P(g + sz) − Pg⟩/s has mean E tr D whatever the step s.
     # The probes are seeded by the chunk, so that they too are the same on any worker.
     probes = np.random.default_rng(points[0, :4].view(np.uint64)).standard_normal(points.shape)

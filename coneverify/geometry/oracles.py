@@ -1,8 +1,4 @@
-"""What the estimators may ask of a cone.
-
-A subclass that replaces `project` may be another set than its parent, so the closed forms, rays and
-derivative that it merely inherits are not used. `cross_check` compares them with the projection.
-"""
+"""What the estimators may ask of a cone."""
 
 from __future__ import annotations
 
@@ -23,26 +19,14 @@ def checked_cone(cone: object, name: str = "cone") -> Cone:
     return cone
 
 
-def closed_dimension(cone: Cone) -> float | None:
-    return cone.known_dimension() if _is_current(cone, "known_dimension", "known_volumes") else None
-
-
-def closed_volumes(cone: Cone) -> Array | None:
-    return cone.known_volumes() if _is_current(cone, "known_volumes") else None
-
-
-def closed_polar_support(cone: Cone, batch: Array) -> Array | None:
-    return cone.polar_support_flat(batch) if _is_current(cone, "polar_support_flat", "rays") else None
-
-
 def has_trace(cone: Cone) -> bool:
     """Whether tr D comes from a formula, rather than from 2n projections."""
-    return _is_current(cone, "form") and cone.form is not None
+    return cone.form is not None
 
 
 def has_faces(cone: Cone) -> bool:
     """Whether the cone is known to be polyhedral, so that tr D is the dimension of a face."""
-    return has_trace(cone) and cone.form is not None and cone.form.is_polyhedral
+    return cone.form is not None and cone.form.is_polyhedral
 
 
 def vanishes(parts: Array, points: Array) -> Mask:
@@ -74,17 +58,7 @@ def subspace_dimension(cone: Cone, rng: np.random.Generator) -> int | None:
     points = rng.standard_normal((4, dim))
     if not vanishes(cone.project_flat(points) + cone.project_flat(-points), points).all():
         return None
-    if (known := closed_dimension(cone)) is not None:
+    if (known := cone.known_dimension()) is not None:
         return round(known)
     axes = (np.eye(min(_AXES, dim - first), dim, first) for first in range(0, dim, _AXES))
     return round(sum(squares(cone.project_flat(block)).sum() for block in axes))
-
-
-def _is_current(cone: Cone, *members: str) -> bool:
-    """Whether one of `members` was defined no earlier than the cone's `project`."""
-    for ancestor in type(cone).__mro__:
-        if any(member in vars(ancestor) for member in members):
-            return True
-        if "project" in vars(ancestor):
-            break
-    return False

@@ -18,7 +18,7 @@ from scipy import linalg
 from coneverify.arrays import Array, dense, unit
 from coneverify.cones.base import Cone
 from coneverify.errors import LimitError
-from coneverify.geometry.oracles import closed_polar_support, has_faces, squares
+from coneverify.geometry.oracles import has_faces, squares
 from coneverify.search.double_description import generators
 
 PolarSupport = Callable[[Array], tuple[Array, Array | float]]
@@ -36,7 +36,7 @@ _SHIFTS = (1.0, 0.8, 0.55, 0.3)
 
 def polar_support(cone: Cone, units: Array) -> PolarSupport:
     """The best way to find h for this cone, given some of its unit vectors."""
-    if closed_polar_support(cone, -units[:1]) is not None:
+    if cone.polar_support_flat(-units[:1]) is not None:
         return partial(_closed, cone)
     rays = _extreme_rays(cone)
     return _Bracket.of(cone, units) if rays is None else partial(_on_rays, rays)

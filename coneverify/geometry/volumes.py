@@ -12,7 +12,7 @@ from coneverify.arrays import Array, Seed
 from coneverify.cones.base import Cone
 from coneverify.errors import InputError
 from coneverify.geometry import mixture
-from coneverify.geometry.oracles import checked_cone, closed_volumes, has_faces, subspace_dimension
+from coneverify.geometry.oracles import checked_cone, has_faces, subspace_dimension
 from coneverify.geometry.sampling import MAX_SAMPLES, Plan, over_gaussians
 from coneverify.report import Report, aligned
 
@@ -67,7 +67,7 @@ def intrinsic_volumes(
     """
     plan = Plan.of(rtol, samples, method, rng, n_jobs, max_samples)
     dim = checked_cone(cone).ambient_dim
-    if plan.closed_form_allowed and (known := closed_volumes(cone)) is not None:
+    if plan.closed_form_allowed and (known := cone.known_volumes()) is not None:
         return IntrinsicVolumes(known.copy(), np.zeros(dim + 1), 0, "closed_form")
     wanted = math.ceil(min(0.98 / plan.rtol, plan.max_samples) ** 2)
     count = plan.samples or min(max(wanted, _FEWEST_SAMPLES), plan.max_samples)

@@ -13,7 +13,6 @@ from coneverify.cones.base import Cone
 from coneverify.geometry.estimate import Estimate, exact, sampled
 from coneverify.geometry.oracles import (
     checked_cone,
-    closed_volumes,
     directions,
     squares,
     vanishes,
@@ -48,7 +47,7 @@ def gaussian_width(
     """
     plan = Plan.of(rtol, samples, method, rng, n_jobs, max_samples)
     dim = checked_cone(cone).ambient_dim
-    volumes = closed_volumes(cone) if plan.closed_form_allowed else None
+    volumes = cone.known_volumes() if plan.closed_form_allowed else None
     if volumes is not None and volumes[0] < _NEGLIGIBLE:
         return exact(_NAME, float(volumes @ _chi_mean(np.arange(dim + 1.0))), math.sqrt(dim))
     units = directions(cone, plan.rng.standard_normal((_SCOUTS, dim)))
