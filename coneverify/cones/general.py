@@ -12,7 +12,7 @@ from coneverify.arrays import Array, binary_scale
 from coneverify.cones.form import ConicForm
 from coneverify.cones.jacobian import Jacobian
 from coneverify.errors import AccuracyError
-from coneverify.kernels.conic import Solution
+from coneverify.kernels.conic import Solution, lengths
 from coneverify.kernels.faces import reduce
 from coneverify.kernels.nearest import Solver
 from coneverify.kernels.product import Factor, arrange
@@ -103,8 +103,8 @@ class FormProjector:
         """Make the apex, the cone's own points and coordinates at their bounds exact."""
         x = solutions.w[:, : points.shape[1]].copy()
         x[self._bounded[: points.shape[1]] & (np.abs(x) < _ROUNDING / 20)] = 0.0
-        x[np.linalg.norm(x, axis=1) < _ROUNDING] = 0.0
-        return np.where(np.linalg.norm(x - points, axis=1, keepdims=True) < _ROUNDING, points, x)
+        x[lengths(x) < _ROUNDING] = 0.0
+        return np.where(lengths(x - points)[:, None] < _ROUNDING, points, x)
 
     def _defect(self, y: Array, z: Array) -> Array:
         """W with derivative I − WWᵀ. Where weakly active constraints matter, y steps off the kink."""
@@ -131,5 +131,5 @@ def _normalised(batch: Array) -> tuple[Array, Array]:
     """Rows scaled exactly to a length between 1 and 2, or zero, and their scales."""
     scales = binary_scale(batch)
     points = batch / scales
-    rest = np.ldexp(0.5, np.frexp(np.linalg.norm(points, axis=1, keepdims=True))[1])
+    rest = np.ldexp(0.5, np.frexp(lengths(points)[:, None])[1])
     return points / rest, scales * rest

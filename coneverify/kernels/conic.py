@@ -12,10 +12,11 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import splu
 
 from coneverify.arrays import Array, Matrix, Sparse
 from coneverify.kernels.product import Product
@@ -29,6 +30,16 @@ class Solution(NamedTuple):
 
     w: Array
     m: Array
+
+
+def lengths(vectors: Array) -> Array:
+    """Norms along the last axis, for vectors of moderate size."""
+    return np.sqrt(np.add.reduce(vectors * vectors, axis=-1))
+
+
+def factorise(matrix: Sparse) -> Any:
+    """Sparse LU factors of a symmetric quasi-definite matrix."""
+    return splu(sparse.csc_array(matrix), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.01)
 
 
 class System:

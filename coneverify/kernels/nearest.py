@@ -10,7 +10,7 @@ import numpy as np
 from coneverify.arrays import Array, Mask
 from coneverify.errors import AccuracyError
 from coneverify.kernels import interior
-from coneverify.kernels.conic import Solution, System
+from coneverify.kernels.conic import Solution, System, lengths
 from coneverify.kernels.newton import DAMPINGS, polish
 from coneverify.kernels.scaling import level
 from coneverify.kernels.splitting import Splitting
@@ -45,7 +45,9 @@ class Solver:
             part = slice(first, first + chunk)
             result.w[part], result.m[part] = rough = self._splitting.solve(batch[part])
             residual = self._residual(batch[part], rough)
-            done = (residual <= self._exact) & (np.abs(np.hstack(rough)).max(axis=1) <= _MODERATE)
+            done = (residual <= self._exact) & (
+                np.abs(np.concatenate(rough, axis=1)).max(axis=1) <= _MODERATE
+            )
             done &= ~self._is_lopsided(batch[part], rough, residual)
             for i in first + np.flatnonzero(~done):
                 result.w[i], result.m[i] = self._finish(batch[i], Solution(result.w[i], result.m[i]))
@@ -57,11 +59,11 @@ class Solver:
         return Solution(np.ldexp(solution.w, self._column_bits), np.ldexp(inside, self._row_bits))
 
     def _residual(self, y: Array, solution: Solution) -> Array:
-        return np.asarray(np.linalg.norm(np.hstack(self.system.residuals(y, solution)), axis=-1))
+        return lengths(np.concatenate(self.system.residuals(y, solution), axis=-1))
 
     def _smaller_part(self, y: Array, solution: Solution) -> Array:
         x = solution.w[..., : self.system.dim]
-        return np.asarray(np.minimum(np.linalg.norm(x, axis=-1), np.linalg.norm(y - x, axis=-1)))
+        return np.minimum(lengths(x), lengths(y - x))
 
     def _is_lopsided(self, y: Array, solution: Solution, residual: Array | None = None) -> Mask:
         """Whether x or y − x is too small for the residual to fix its direction, yet not negligible.
@@ -113,10 +115,10 @@ class Solver:
         system, last = self.system, np.inf
         for _ in range(20):
             parts = np.array([near.w[: system.dim], system.normal(near)])
-            lengths = np.linalg.norm(parts, axis=1)
-            if not lengths.all():
+            sizes = lengths(parts)
+            if not sizes.all():
                 return None
-            weights = np.maximum(parts @ y / lengths**2, 0.0)
+            weights = np.maximum(parts @ y / sizes**2, 0.0)
             miss = np.linalg.norm(y - weights @ parts)
             fitted = Solution(weights[0] * near.w, weights[1] * near.m)
             if last < np.inf and miss <= (3 if miss > last / 2 else 0.1) * _NEGLIGIBLE:
@@ -125,9 +127,9 @@ class Solver:
                 # A point just inside the cone or its polar is no such combination.
                 solution = self._polish(y, fitted)
                 return None if solution is None or self._is_lopsided(y, solution) else solution
-            last, smaller = miss if last < np.inf else 1.0, np.argmin(lengths)
-            pushed = y + push * parts[smaller] / lengths[smaller]
-            weights[smaller] += push / lengths[smaller]
+            last, smaller = miss if last < np.inf else 1.0, np.argmin(sizes)
+            pushed = y + push * parts[smaller] / sizes[smaller]
+            weights[smaller] += push / sizes[smaller]
             start = Solution(weights[0] * near.w, weights[1] * near.m)
             starts = itertools.islice(self._starts(pushed, start), 2)
             found = next(filter(None, (self._polish(pushed, start) for start in starts)), None)

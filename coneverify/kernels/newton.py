@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
-from scipy.sparse.linalg import splu
 
 from coneverify.arrays import Array, Indices, Matrix, dense
-from coneverify.kernels.conic import Solution, System
+from coneverify.kernels.conic import Solution, System, factorise
 from coneverify.kernels.product import Eigenbasis
 
 _TOLERANCE = 2e-13
@@ -66,7 +65,10 @@ def newton_step(
         unknowns = lapack.dgesv(matrix.T, right, overwrite_a=True)[2] if right.size else right
     else:
         matrix = sparse.block_array([[None, rows.T], [rows, None]]) + sparse.diags_array(diagonal)
-        unknowns = splu(matrix.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.01).solve(right)
+        try:
+            unknowns = factorise(matrix).solve(right)
+        except RuntimeError:  # singular to working precision
+            unknowns = np.full(right.size, np.nan)
     change = np.zeros(natural.size)
     change[places] = -roots * unknowns[width:]
     return Solution(unknowns[:width], basis.combination(change) - natural)
@@ -95,6 +97,8 @@ def polish(
             break
         rounded = Solution(point.w.astype(float), point.m.astype(float))
         step = newton_step(system, system.kink_point(rounded), residuals, damping.at(residual))
+        if not np.isfinite(step.w).all():
+            break
         error = max(residual, float(np.linalg.norm(step.w[: system.dim])))
         if error < best_error and _curved_force(system, rounded.m) < _LARGEST_CURVED_FORCE:
             best, best_error = rounded, error

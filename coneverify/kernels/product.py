@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from coneverify.arrays import Array, Indices, Matrix
-from coneverify.kernels import circular, exponential, power, semidefinite
+from coneverify.kernels import circular, exponential, jacobi, power, semidefinite
 
 KINDS = ("zero", "nonneg", "soc", "psd", "exp", "pow")
 _AXIS = np.ones(1)
@@ -103,14 +103,28 @@ class Product:
             yield factor, slice(start, start + factor.size)
             start += factor.size
 
-    def project(self, vectors: Array) -> Array:
-        """Project along the last axis."""
+    def project(self, vectors: Array, warm: tuple[dict[int, Array], Indices] | None = None) -> Array:
+        """Project along the last axis. An iteration may pass its `warm_bases` and the rows it has left."""
         result = np.maximum(vectors, 0.0)
-        result[..., : self.zeros] = 0.0
+        if self.zeros:
+            result[..., : self.zeros] = 0.0
         for group in self._groups:
-            target = result[..., group.rows]
-            target[...] = group.project(group.points(vectors)).reshape(target.shape)
+            if warm and group.rows.start in warm[0]:
+                jacobi.project(vectors, result, group.rows.start, warm[0][group.rows.start], warm[1])
+            else:
+                target = result[..., group.rows]
+                target[...] = group.project(group.points(vectors)).reshape(target.shape)
         return result
+
+    def warm_bases(self, batch: Array) -> dict[int, Array]:
+        """Eigenvectors (rows) of the small PSD factors, by the first row of their group."""
+        bases = {}
+        for group in self._groups:
+            side = math.isqrt(2 * group.size)
+            if group.kind == "psd" and side <= jacobi.LARGEST_SIDE:
+                vectors = semidefinite.decompose(group.points(batch))[1].swapaxes(1, 2)
+                bases[group.rows.start] = vectors.reshape(len(batch), -1, side, side).copy()
+        return bases
 
     def eigenvalues(self, z: Array) -> Array:
         """Of the projection's derivative at z."""

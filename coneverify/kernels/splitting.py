@@ -11,18 +11,19 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import splu
 
 from coneverify.arrays import Array, Indices
 from coneverify.kernels.compiled import compiled
-from coneverify.kernels.conic import Solution, System
+from coneverify.kernels.conic import Solution, System, factorise
 from coneverify.kernels.rounding import dot
 
 _PENALTY = 2.0
 _MEMORY = 8
 _TARGET = 4e-15
 _STEPS = 400
-_DENSE_ROWS = 600
+_LONG_ROW = 30
+
+Map = Callable[[Array], Array]
 
 
 class Splitting:
@@ -30,59 +31,70 @@ class Splitting:
 
     def __init__(self, system: System) -> None:
         self._system = system
-        self._solve = _linear_solver(system)
-        count = system.product.size
+        self._transposed = system.matrix.T
+        self._of_point, self._of_reflection = (_dense_maps if system.is_dense else _sparse_maps)(system)
         self._step = None
-        if system.is_dense and count <= 4 * system.rows.shape[1] and count <= _DENSE_ROWS:
-            self._step = self._solve(np.zeros((count, system.dim)), np.eye(count)) @ system.matrix.T
+        if system.is_dense and system.product.size <= 2 * system.rows.shape[1]:
+            self._step = self._of_reflection(np.eye(system.product.size)) @ self._transposed
 
     def solve(self, batch: Array) -> Solution:
         """Iterate until each row has converged or has had its share of steps."""
-        system, count = self._system, len(batch)
-        size = system.product.size
-        offset = np.ascontiguousarray(self._solve(batch, np.zeros((count, size))) @ system.matrix.T)
-        z = np.ascontiguousarray(batch @ system.matrix[:, : system.dim].T)
-        history = np.zeros((count, 2, _MEMORY + 1, size))
-        gram = np.zeros((count, _MEMORY, _MEMORY + 1))
-        progress = np.zeros((count, 2))
-        final, live = z.copy(), np.arange(count)
+        product, count, rest = self._system.product, len(batch), self._of_point(batch)
+        offset = self._slacks(rest)
+        z, final, live = offset.copy(), offset.copy(), np.arange(count)
+        history = np.zeros((count, 2, _MEMORY + 1, product.size))
+        gram, progress = np.zeros((count, _MEMORY, _MEMORY)), np.zeros((count, 2))
+        bases = product.warm_bases(z)
         for _ in range(_STEPS):
-            slack = system.product.project(z)
-            reflection = 2 * slack - z
+            slack = product.project(z, (bases, live))
+            reflection = slack - z
+            reflection += slack
             if self._step is None:
-                image = self._solve(np.zeros((len(z), system.dim)), reflection) @ system.matrix.T
+                image = self._slacks(self._of_reflection(reflection))
             else:
-                image = reflection @ self._step
-            image = np.ascontiguousarray(image)
+                image = reflection.dot(self._step)
             left = _accelerate(z, slack, image, offset, live, history, gram, progress, final)
-            z, live = z[:left], live[:left]
             if not left:
                 break
-        slack = system.product.project(final)
-        return Solution(self._solve(batch, 2 * slack - final), _PENALTY * (slack - final))
+            if left < len(z):
+                z, live = z[:left], live[:left]
+        slack = product.project(final)
+        return Solution(rest + self._of_reflection(2 * slack - final), _PENALTY * (slack - final))
+
+    def _slacks(self, w: Array) -> Array:
+        if self._system.is_dense:
+            return np.asarray(w @ self._transposed)
+        return np.ascontiguousarray((self._system.rows @ w.T).T)
 
 
-def _linear_solver(system: System) -> Callable[[Array, Array], Array]:
-    """The minimisers w for rows of points y and of reflections."""
+def _dense_maps(system: System) -> tuple[Map, Map]:
+    """The minimiser w is the sum of two linear maps: of the point y, and of the reflection."""
     rows, dim = system.matrix, system.dim
-    if system.is_dense:
-        stacked = np.vstack([np.eye(dim, rows.shape[1]), np.sqrt(_PENALTY) * rows])
-        inverse = np.linalg.pinv(stacked, rcond=1e-12).T
-        of_y, of_reflection = inverse[:dim].copy(), np.sqrt(_PENALTY) * inverse[dim:]
-        return lambda y, reflection: y @ of_y + reflection @ of_reflection
-    # The augmented matrix stays sparse where a dense row would fill MᵀM.
-    top = sparse.diags_array(np.maximum(system.curvature, 1e-14))
-    bottom = sparse.eye_array(rows.shape[0]) / -_PENALTY
-    augmented = sparse.block_array([[top, rows.T], [rows, bottom]], format="csc")
-    factors = splu(augmented, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.01)
-    lock = threading.Lock()
+    stacked = np.vstack([np.eye(dim, rows.shape[1]), np.sqrt(_PENALTY) * rows])
+    inverse = np.linalg.pinv(stacked, rcond=1e-12).T
+    of_point, of_reflection = inverse[:dim].copy(), np.sqrt(_PENALTY) * inverse[dim:].copy()
+    return lambda y: y @ of_point, lambda reflection: reflection @ of_reflection
 
-    def solve(y: Array, reflection: Array) -> Array:
-        right = np.hstack([y, np.zeros((len(y), rows.shape[1] - dim)), reflection])
+
+def _sparse_maps(system: System) -> tuple[Map, Map]:
+    """The same by sparse factors. Long rows, which would fill MᵀM, border it instead."""
+    rows, width = system.rows, system.rows.shape[1]
+    is_long = np.diff(rows.indptr) > _LONG_ROW
+    short, long = rows[~is_long], rows[is_long]
+    normal = _PENALTY * (short.T @ short)
+    # The shift keeps dependent auxiliary columns from making the matrix singular.
+    normal += sparse.diags_array(np.where(system.curvature, 1.0, 2e-15 * (1 + normal.diagonal())))
+    corner = sparse.eye_array(long.shape[0]) / -_PENALTY
+    factors = factorise(sparse.block_array([[normal, long.T], [long, corner]]))
+    transposed, lock = sparse.csr_array(_PENALTY * rows.T), threading.Lock()
+
+    def solve(top: Array) -> Array:
+        right = np.zeros((factors.shape[0], top.shape[1]), order="F")
+        right[: len(top)] = top
         with lock:
-            return np.asarray(factors.solve(right.T)[: rows.shape[1]].T)
+            return np.asarray(factors.solve(right)[:width].T)
 
-    return solve
+    return lambda y: solve(y.T), lambda reflection: solve(transposed @ reflection.T)
 
 
 @compiled
@@ -102,8 +114,8 @@ def _accelerate(
     `history` holds differences of steps and of their ends, and then the last step and its end.
     `progress` holds the number of steps since the memory was cleared, and the shortest step.
     """
-    left, size = 0, z.shape[1]
-    step, weights, work = np.empty(size), np.empty(_MEMORY), np.empty((_MEMORY, _MEMORY))
+    left, size, memory = 0, z.shape[1], gram.shape[1]
+    step, weights, work = np.empty(size), np.empty(memory), np.empty((memory, memory))
     for i in range(len(live)):
         point = live[i]
         steps, ends, age = history[point, 0], history[point, 1], int(progress[point, 0])
@@ -122,14 +134,14 @@ def _accelerate(
             # The extrapolation went wrong: take the plain step that it replaced.
             progress[point, 0] = 0
             for j in range(size):
-                target[j] = ends[_MEMORY, j]
+                target[j] = ends[memory, j]
             continue
         progress[point, 0] = age + 1
-        slot, used = (age - 1) % _MEMORY, min(age, _MEMORY)
+        slot, used = (age - 1) % memory, min(age, memory)
         for j in range(size):
             end = z[i, j] + step[j]
-            steps[slot, j], ends[slot, j] = step[j] - steps[_MEMORY, j], end - ends[_MEMORY, j]
-            steps[_MEMORY, j], ends[_MEMORY, j], target[j] = step[j], end, end
+            steps[slot, j], ends[slot, j] = step[j] - steps[memory, j], end - ends[memory, j]
+            steps[memory, j], ends[memory, j], target[j] = step[j], end, end
         for k in range(used):
             gram[point, slot, k] = gram[point, k, slot] = dot(steps[slot], steps[k])
             weights[k] = dot(steps[k], step)
