@@ -25,14 +25,16 @@ def generators(equalities: Rows, inequalities: Rows) -> tuple[Rows, Rows]:
     lines = np.eye(inequalities.shape[1], dtype=inequalities.dtype)
     rays, tight, rank = lines[:0], np.zeros((0, len(inequalities)), dtype=bool), 0
     for index, row in enumerate([*equalities, *inequalities], start=-len(equalities)):
-        along, slack = lines @ row, rays @ row
+        used = np.flatnonzero(row)
+        along, slack = lines[:, used] @ row[used], rays[:, used] @ row[used]
         if np.abs(along).max(initial=0) > zero:
             # The row cuts a line in half: slide everything else along it, onto the row's hyperplane.
-            cut = int(np.abs(along).argmax())
+            # Floats need the largest pivot; integers stay smallest with the first.
+            cut = int((np.abs(along) if zero else along != 0).argmax())
             half, size = lines[cut] * (1 if along[cut] > 0 else -1), abs(along[cut])
-            lines = reduced(np.delete(size * lines - np.outer(along, half), cut, axis=0))
+            lines = _slid(np.delete(lines, cut, axis=0), np.delete(along, cut), half, size)
             if index >= 0:
-                rays = np.vstack([reduced(size * rays - np.outer(slack, half)), half])
+                rays = np.vstack([_slid(rays, slack, half, size), half])
                 tight[:, index] = True
                 tight, rank = np.vstack([tight, np.arange(len(inequalities)) < index]), rank + 1
         elif index >= 0:
@@ -52,6 +54,12 @@ def reduced(vectors: Rows) -> Rows:
     if vectors.dtype != object:
         return unit(vectors)
     return np.asarray(vectors // np.gcd.reduce(np.abs(vectors), axis=1, keepdims=True))
+
+
+def _slid(vectors: Rows, products: Rows, half: Rows, size: Any) -> Rows:
+    moved, off = vectors.copy(), np.flatnonzero(products)
+    moved[off] = reduced(size * vectors[off] - np.outer(products[off], half))
+    return moved
 
 
 def _edges(tight: Mask, inside: Mask, outside: Mask, rank: int) -> tuple[Indices, Indices]:

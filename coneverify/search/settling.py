@@ -103,7 +103,7 @@ def _leap(quadratic: Quadratic, point: Array) -> Array:
         return point
     value, multiplier = quadratic.value_and_multiplier(point)
     jacobian = quadratic.cone.derivative_flat(point - multiplier / quadratic.norm)
-    margin, error, _ = Face(quadratic, point, value, jacobian).softest()
+    margin, error, _ = Face(quadratic, point, value, jacobian).softest(deadline=np.inf)
     if not np.isfinite(margin + error):
         return point
     # Raising λ past the face's negative curvature makes the operator positive definite.

@@ -110,7 +110,9 @@ def test_two_continua_of_one_value_stay_apart():
         stationary_points(X, cones.Orthant(4)),
         stationary_points(turn.T @ X @ turn, cones.Generated(turn)),
     ):
-        assert [(round(f.value, 9), f.dimension) for f in found] == [(0, 1), (0, 1), (-2, 0)]
+        # The others are complete bipartite graphs, with the value −√(ab).
+        assert [f.value for f in found] == pytest.approx([0, 0, *-np.sqrt([1] * 4 + [2] * 4 + [4])])
+        assert [f.dimension for f in found] == [1, 1] + [0] * 9
 
 
 def test_the_five_arcs_of_the_horn_matrix_are_one_continuum():
