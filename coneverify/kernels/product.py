@@ -104,7 +104,7 @@ class Product:
             start += factor.size
 
     def project(self, vectors: Array, warm: tuple[dict[int, Array], Indices] | None = None) -> Array:
-        """Project along the last axis. An iteration may pass its `warm_bases` and the rows it has left."""
+        """Project along the last axis. An iteration may pass `warm_bases` and its live rows."""
         result = np.maximum(vectors, 0.0)
         if self.zeros:
             result[..., : self.zeros] = 0.0

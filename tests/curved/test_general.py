@@ -61,7 +61,8 @@ def test_lift_meets_the_optimality_conditions():
 def test_derivative_and_trace_match_differences():
     for seed in range(COUNT):
         rng = np.random.default_rng(seed)
-        projector = FormProjector((form := planted(rng, 0.3)[0]))
+        form = planted(rng, 0.3)[0]
+        projector = FormProjector(form)
         y, steps = rng.normal(size=form.dim), 1e-5 * np.eye(form.dim)
         differences = (projector.project(y + steps) - projector.project(y - steps)) / 2e-5
         assert np.abs(projector.derivative(y) @ np.eye(form.dim) - differences).max() < 1e-6, seed
@@ -83,7 +84,7 @@ def test_derivative_at_a_kink_is_a_limit():
 
 
 def test_boundary_points_with_auxiliary_variables():
-    # The dual of the doubly nonnegative cone is a sum: on its boundary the summands are barely feasible.
+    # This dual is a sum of cones: on its boundary the summands are barely feasible.
     form = cut(Block("psd", 10), np.eye(10), triangle_metric(4))
     cone, dual = FormProjector(form), FormProjector(dual_form(form))
     points = np.random.default_rng(0).normal(size=(4, 10))
