@@ -17,10 +17,14 @@ if TYPE_CHECKING:
     from coneverify.cones.laws import check_cone
     from coneverify.errors import AccuracyError, InputError, LimitError, NotAConeError
     from coneverify.geometry import (
+        cone_test,
         cross_check,
         gaussian_width,
         intrinsic_volumes,
+        phase_transition,
+        spiked_bounds,
         statistical_dimension,
+        sweep_signal,
     )
     from coneverify.search.maximize import maximize
 
@@ -36,16 +40,20 @@ _HOMES = {
     "Verdict": "checker.document",
     "certify": "certificate.certify",
     "check_cone": "cones.laws",
+    "cone_test": "geometry",
     "copositivity": "certificate.copositivity",
     "cross_check": "geometry",
     "gaussian_width": "geometry",
     "intrinsic_volumes": "geometry",
     "maximize": "search.maximize",
+    "phase_transition": "geometry",
+    "spiked_bounds": "geometry",
     "stationary_points": "certificate.stationary",
     "statistical_dimension": "geometry",
+    "sweep_signal": "geometry",
     "verify": "checker.verification",
 }
-_SUBMODULES = ("cones", "geometry", "plot", "sklearn")
+_SUBMODULES = ("cones", "files", "geometry", "plot", "sklearn")
 
 __all__ = [
     "AccuracyError",
@@ -57,13 +65,17 @@ __all__ = [
     "Verdict",
     "certify",
     "check_cone",
+    "cone_test",
     "copositivity",
     "cross_check",
     "gaussian_width",
     "intrinsic_volumes",
     "maximize",
+    "phase_transition",
+    "spiked_bounds",
     "stationary_points",
     "statistical_dimension",
+    "sweep_signal",
     "verify",
 ]
 

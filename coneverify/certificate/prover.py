@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 _NO_PROOF = (Rejected, Unsupported, AccuracyError, LimitError, np.linalg.LinAlgError)
 _WEAK = 1e-7
 _SMALL_MARGIN = 1e-4
-_ALWAYS_COUPLED = 200  # up to this dimension, couplings are tried for a larger radius too
+# Couplings cost an SVD: they are tried for a longer reach in small problems, else as a last resort.
+_SMALL, _MEDIUM, _SHORT_REACH = 40, 300, 1e-4
 _MAX_DENSE = 2500
 
 
@@ -145,15 +146,17 @@ class Prover:
         longest = np.inf if floor > 0 else 1.0
         plain = model.plain_reach(floor, extra, self._deadline)
         options: list[tuple[float, Any]] = [(plain, None)]
-        size, is_flat = self._quadratic.size, not model.inequality.curved and is_firm.any()
-        if is_flat and size <= _ALWAYS_COUPLED:
+        size = self._quadratic.size
+        is_worthwhile = size <= _SMALL or plain < (_SHORT_REACH if size <= _MEDIUM else 0)
+        can_couple = not model.inequality.curved and is_firm.any() and size <= _MAX_DENSE
+        if can_couple and is_worthwhile:
             options.append(model.coupled_reach(floor, extra, is_firm))
             # Couplings enlarge the file, so they have to earn their place.
             options.sort(key=lambda option: -option[0] * (2 if option[1] is None else 1))
         for reach, coupling in options:
             if reach > 0:
                 yield LocalProof(support.multipliers, min(reach, longest), floor, coupling, kink)
-        if is_flat and _ALWAYS_COUPLED < size <= _MAX_DENSE and time.monotonic() < self._deadline:
+        if can_couple and not is_worthwhile and time.monotonic() < self._deadline:
             reach, coupling = model.coupled_reach(floor, extra, is_firm)
             yield LocalProof(support.multipliers, min(reach, longest), floor, coupling, kink)
 

@@ -29,11 +29,17 @@ class Model:
 
     def plain_reach(self, floor: float, extra: list[Product], deadline: float) -> float:
         """Nearly the largest R for which the default couplings leave `floor`; 0 if there is none."""
+        is_large = len(self.unit.mid) > _LARGE
+        is_linear = not is_large and not self.inequality.curved
+        if is_linear:  # rows alone give H(R) = H(1)/R, so two sums serve every trial
+            fixed = self._lower(extra, floor)
+            stiffness = shifted_sum(Ball(np.zeros_like(fixed)), self.inequality.curvature(1.0), 0.0)[0]
 
         def holds(reach: float) -> bool:
+            if is_linear:
+                return cholesky(fixed + stiffness / reach) is not None
             return cholesky(self._lower([*self.inequality.curvature(reach), *extra], floor)) is not None
 
-        is_large = len(self.unit.mid) > _LARGE
         low, high = (self._first_guess() if is_large else LONGEST), np.inf
         while not holds(low):
             low, high = low / 16, low

@@ -72,7 +72,7 @@ class Face:
         steps = parts * values / (values**2 + damping**2 + ROUNDOFF**2)
         return np.asarray(self._basis @ (vectors @ steps))
 
-    def softest(self, deadline: float) -> tuple[float, float, Array]:
+    def softest(self, deadline: float = np.inf) -> tuple[float, float, Array]:
         """The least eigenvalue, its uncertainty, and the push (I + tH)w along its eigenvector w."""
         if self.dimension < 1:
             return np.inf, 0.0, np.zeros(self._basis.shape[0])
