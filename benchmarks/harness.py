@@ -117,7 +117,7 @@ def cpu_time() -> float:
 def measure(
     job: Job, rng: np.random.Generator, quick: bool = False, clock: Clock = cpu_time
 ) -> Outcome:
-    """Run a job and its peers by turns, so that all meet the same load, and keep each one's best time."""
+    """Run a job and its peers by turns, so that all meet the same load; keep each one's best time."""
     contest = job.build(rng, quick)
     entrants = [contest.ours, *contest.peers.values()]
     contest.ours.run()  # compilation and imports are timed by jobs of their own

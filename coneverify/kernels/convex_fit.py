@@ -15,7 +15,7 @@ from coneverify.kernels.compiled import compiled
 from coneverify.kernels.rounding import EPS, rescale, two_sum
 from coneverify.kernels.subroutine import subroutine
 
-_BOLD_ROUNDS = 60  # these drop every concave knot at once; later ones take steps that cannot cycle
+_BOLD_ROUNDS = 32  # these drop every concave knot at once; later ones take steps that cannot cycle
 
 
 @compiled
@@ -143,7 +143,7 @@ def _fit(
 
 @subroutine
 def _best_knot(y: Array, x: Array, power: float, loads: Array) -> int:
-    """Where a knot in this piece would move the fit most; 0 if by no more than rounding.
+    """The knot in this piece whose tent best matches the residual; 0 if none beats rounding.
 
     The residual's product with the tent that peaks at t is its double cumulative sum, less a line.
     """
@@ -154,10 +154,10 @@ def _best_knot(y: Array, x: Array, power: float, loads: Array) -> int:
         shear += y[t] - x[t]
         load += shear
         energy += y[t] * y[t] + x[t] * x[t] + power
-    best, gain = 0, 64 * EPS * np.sqrt(energy * length / 3) / length
+    best, most, noise = 0, 0.0, 64 * EPS * np.sqrt(energy * length / 3) / length
     slope = load / length
     for t in range(1, length):
         lift = loads[t] - slope * t
-        if lift > gain * t * (length - t):
-            best, gain = t, lift / (t * (length - t))
+        if lift > max(most, noise * t * (length - t)):
+            best, most = t, lift
     return best

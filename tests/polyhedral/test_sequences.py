@@ -75,6 +75,16 @@ def test_a_long_convex_fit_finds_a_planted_one(n):
     assert relative_error(ConvexSequence(n).project(y), x, y) <= 1e-13
 
 
+def test_a_smooth_signal_with_many_knots_meets_the_optimality_conditions():
+    y = np.linspace(-1, 1, 20_000) ** 3
+    x = ConvexSequence(y.size).project(y)
+    multipliers = np.cumsum(np.cumsum(x - y)) / y.size**1.5  # products with hinges of length near 1
+    assert np.diff(x, 2).min() >= -1e-15
+    assert multipliers.min() >= -1e-13
+    assert np.abs(multipliers[-2:]).max() <= 1e-13
+    assert abs(x @ (y - x)) <= 1e-14 * (y @ y)
+
+
 def test_a_huge_dense_derivative_is_refused():
     y = np.arange(20_000.0) ** 2
     assert ConvexSequence(y.size).derivative(y).trace() == y.size
