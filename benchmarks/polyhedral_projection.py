@@ -115,7 +115,7 @@ class Case:
         cone, batch, error = self._set_up(rng, quick)
         few = batch[: self.peer_points]
         ours = _one_by_one(cone.project, few) if single else _at_once(cone, batch)
-        rivals = {name: _one_by_one(peer(cone.form.A), few) for name, peer in self.peers.items()}
+        rivals = {name: _one_by_one(peer(_rows(cone)), few) for name, peer in self.peers.items()}
         return Contest(ours, rivals, error)
 
     def against_twin(self, rng: Rng, quick: bool) -> Contest:
@@ -123,20 +123,24 @@ class Case:
 
         cone, batch, error = self._set_up(rng, quick)
         x = cp.Variable(cone.ambient_dim)
-        written = Cone.from_cvxpy(x, [cone.form.A @ x >= 0])
+        written = Cone.from_cvxpy(x, [_rows(cone) @ x >= 0])
         return Contest(_at_once(written, batch), {"catalogue": _at_once(cone, batch)}, error)
 
     def _set_up(self, rng: Rng, quick: bool) -> tuple[Cone, Array, Callable[[Array], float]]:
         cone = self.cone(rng)
         batch = self.inputs(rng, max(1, self.points // (5 if quick else 1)), cone.ambient_dim)
         checked = batch[: min(self.peer_points, 5)]
-        exact = np.array([self.reference(cone.form.A, y, cone.project(y)) for y in checked])
+        exact = np.array([self.reference(_rows(cone), y, cone.project(y)) for y in checked])
 
         def error(answers: Array) -> float:
             misses = np.linalg.norm(answers[: len(exact)] - exact, axis=1)
             return float((misses / np.linalg.norm(checked, axis=1)).max())
 
         return cone, batch, error
+
+
+def _rows(cone: Cone) -> Matrix:
+    return cone.required_form("a benchmark").A
 
 
 def _at_once(cone: Cone, batch: Array) -> Entrant:
@@ -151,7 +155,7 @@ CHAIN = {"SciPy": peers.scipy_isotonic}, level_means
 ORDER = {"PIQP": peers.piqp_sparse, "OSQP": peers.osqp_sparse}, level_means
 LONG_ORDER = {"PIQP": peers.piqp_sparse}, level_means
 CONVEX = {"nnls on hinges": peers.nnls_hinges}, fit_to_knots
-LONG_CONVEX = {}, fit_to_knots  # the hinges would fill 800 MB, and the sparse solvers do not converge
+ALONE: dict[str, Callable[[Matrix], peers.Projector]] = {}
 TALL = {"DAQP": peers.daqp_primal, "nnls": peers.nnls_dual}, fit_to_tight_rows
 WIDE = TALL[0] | {"DAQP on the dual": peers.daqp_dual}, fit_to_tight_rows
 
@@ -165,10 +169,10 @@ USUAL = [
     Case("polyhedral, 300×200", partial(gaussian, 300, 200), *TALL, 200, 20, 4),
     Case("convex sequences, 1,000", lambda _: ConvexSequence(1000), *CONVEX, 200, 10, 5),
 ]
-LARGE = [  # on the DAG of 10,000, the sparse solvers take half a minute a point
+LARGE = [  # two run alone: their peers need half a minute a point, or 800 MB of hinges
     Case("monotone, 1,000,000", lambda _: Monotone(10**6), *CHAIN, 2, 2, 2),
     Case("order, 316×316 grid", partial(grid, 316), *LONG_ORDER, 1, 1, 4),
-    Case("order, random DAG of 10,000", partial(random_dag, 10_000), {}, level_means, 5, 1, 8),
+    Case("order, random DAG of 10,000", partial(random_dag, 10_000), ALONE, level_means, 5, 1, 8),
     Case(
         "polyhedral, 1000×2000",
         partial(gaussian, 1000, 2000),
@@ -178,7 +182,7 @@ LARGE = [  # on the DAG of 10,000, the sparse solvers take half a minute a point
         2,
         5,
     ),
-    Case("convex sequences, 10,000", lambda _: ConvexSequence(10_000), *LONG_CONVEX, 20, 2, 5),
+    Case("convex sequences, 10,000", lambda _: ConvexSequence(10_000), ALONE, fit_to_knots, 20, 2, 5),
 ]
 BAD = [
     Case(
