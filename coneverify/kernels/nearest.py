@@ -20,7 +20,8 @@ _MODERATE = 30.0
 _CHUNK_ENTRIES = 12_000
 _NEGLIGIBLE = 1e-13
 _NEAR = 1e-4
-_PUSHES = (1e-2, 1e-3)
+_BESIDE = 1e-3
+_PUSHES = (1e-2, 1e-4, 1e-7)
 
 
 class Solver:
@@ -32,9 +33,9 @@ class Solver:
         # Nearly dependent rows turn a small residual into a large error.
         values = np.linalg.svd(self.system.matrix, compute_uv=False) if system.is_dense else np.ones(1)
         self._exact = min(_EXACT, 5e-13 * values[values > _NEGLIGIBLE].min(initial=1.0))
-        # So does a very narrow or wide factor whose height is an auxiliary variable.
-        slopes = self.system.product.slopes if system.rows.shape[1] > system.dim else np.ones(1)
-        self._blur = max(_NEGLIGIBLE**-0.5, 10 * np.maximum(slopes, 1 / slopes).max(initial=1.0))
+        # In a very narrow or wide factor, part of the slack or multiplier is smaller by the slope.
+        slopes = self.system.product.slopes
+        self._blur = _NEGLIGIBLE**-0.5 * np.maximum(slopes, 1 / slopes).max(initial=1.0)
 
     def solve(self, batch: Array) -> Solution:
         """Solutions for rows of about unit length."""
@@ -72,7 +73,7 @@ class Solver:
         """
         residual = self._residual(y, solution) if residual is None else residual
         least = self._smaller_part(y, solution)
-        blur = np.minimum(np.maximum(residual, 1e-16) * self._blur, _PUSHES[-1] / 2)
+        blur = np.minimum(np.maximum(residual, 1e-16) * self._blur, _BESIDE / 2)
         return np.asarray((least > _NEGLIGIBLE) & (least < blur))
 
     def _finish(self, y: Array, rough: Solution) -> Solution:
@@ -87,7 +88,7 @@ class Solver:
     def _confirmed(self, y: Array, solution: Solution | None) -> Solution | None:
         if solution is None or not self._is_lopsided(y, solution):
             return solution
-        return self._by_pushing(y, solution) or (None if self.system.product.curved else solution)
+        return self._by_pushing(y, solution)
 
     def _starts(self, y: Array, rough: Solution) -> Iterator[Solution]:
         yield rough
@@ -107,33 +108,44 @@ class Solver:
         Pushing y along the smaller of its two parts makes the problem regular. The parts found there
         are exact for all their nonnegative combinations, and each round brings one nearer to y.
         """
-        if self._smaller_part(y, near) > _PUSHES[-1]:
+        if self._smaller_part(y, near) > _BESIDE:
             return None
         return next(filter(None, (self._push(y, near, push) for push in _PUSHES)), None)
 
     def _push(self, y: Array, near: Solution, push: float) -> Solution | None:
-        system, last = self.system, np.inf
+        last, restarts = np.inf, 0
         for _ in range(20):
-            parts = np.array([near.w[: system.dim], system.normal(near)])
-            sizes = lengths(parts)
-            if not sizes.all():
+            pushed = self._pushed(y, near, push)
+            if pushed is None:
                 return None
-            weights = np.maximum(parts @ y / sizes**2, 0.0)
+            parts = self._parts(pushed)
+            weights = np.maximum(parts @ y, 0.0) / np.maximum(lengths(parts), _NEGLIGIBLE) ** 2
             miss = np.linalg.norm(y - weights @ parts)
-            fitted = Solution(weights[0] * near.w, weights[1] * near.m)
-            if last < np.inf and miss <= (3 if miss > last / 2 else 0.1) * _NEGLIGIBLE:
+            fitted, stalled = Solution(weights[0] * pushed.w, weights[1] * pushed.m), miss > last / 2
+            if miss <= _NEGLIGIBLE * (4 if stalled else 0.1):
                 return fitted
-            if miss > last / 2:
-                # A point just inside the cone or its polar is no such combination.
-                solution = self._polish(y, fitted)
-                return None if solution is None or self._is_lopsided(y, solution) else solution
-            last, smaller = miss if last < np.inf else 1.0, np.argmin(sizes)
-            pushed = y + push * parts[smaller] / sizes[smaller]
-            weights[smaller] += push / sizes[smaller]
-            start = Solution(weights[0] * near.w, weights[1] * near.m)
-            starts = itertools.islice(self._starts(pushed, start), 2)
-            found = next(filter(None, (self._polish(pushed, start) for start in starts)), None)
-            if found is None:
-                return None
-            near = found
+            near, last = pushed, miss
+            if stalled:
+                # Either y lies just inside, or the smaller part must turn within a face.
+                polished = self._polish(y, fitted)
+                if polished is None or not self._is_lopsided(y, polished):
+                    return polished
+                near, last, restarts = polished, np.inf, restarts + 1
+                if restarts > 2:
+                    break
         return None
+
+    def _pushed(self, y: Array, near: Solution, push: float) -> Solution | None:
+        """The solution for y moved by `push` along the smaller part of `near`."""
+        parts = self._parts(near)
+        sizes = lengths(parts)
+        if not sizes.all():
+            return None
+        smaller, weights = np.argmin(sizes), np.ones(2)
+        weights[smaller] = push / sizes[smaller]
+        moved = y + weights[smaller] * parts[smaller]
+        starts = self._starts(moved, Solution(weights[0] * near.w, weights[1] * near.m))
+        return next(filter(None, (self._polish(moved, s) for s in itertools.islice(starts, 2))), None)
+
+    def _parts(self, solution: Solution) -> Array:
+        return np.array([solution.w[: self.system.dim], self.system.normal(solution)])

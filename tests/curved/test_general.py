@@ -187,3 +187,12 @@ def test_pickling_and_threads():
         assert np.array_equal(
             list(pool.map(pickle.loads(pickle.dumps(projector)).project, points)), expected
         )
+
+
+def test_a_narrow_cone_cut_in_half_beside_its_apex():
+    form = intersection_form([Circular(5, 1e-6).form, inequalities([[0, 1, 0, 0, 0]])], np.ones(5))
+    projector, points = FormProjector(form), np.random.default_rng(0).normal(size=(12, 5))
+    mirrored = np.where((np.arange(5) == 1) & (points < 0), 0.0, points)
+    for y, x in zip(points, Circular(5, 1e-6).project(mirrored), strict=True):
+        for share in (1, 1e-6, 1e-10):
+            assert_projects(projector, share * x + y - x, share * x)
