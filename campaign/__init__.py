@@ -1,0 +1,1 @@
+"""A seeded search for wrong verdicts. The rules are in docs/campaign.md."""
