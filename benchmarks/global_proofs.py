@@ -1,4 +1,4 @@
-"""Global proofs beside the semidefinite relaxation, and copositivity beside pycoposit if it is installed.
+"""Global proofs beside the semidefinite relaxation, and copositivity beside pycoposit if installed.
 
 Ours is `certify(..., scope="global")` from the best vector, with the checker's run. The relaxation
 proves nothing; its error is the distance of its value from the maximum.

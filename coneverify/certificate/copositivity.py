@@ -54,7 +54,7 @@ class CopositivityVerdict(StrEnum):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Copositivity(Report):
-    """The answer of `copositivity`. Points have the cone's shape, and exact ones hold Python integers."""
+    """The answer of `copositivity`. Points have the cone's shape; exact ones hold Python ints."""
 
     verdict: CopositivityVerdict
     reason: str

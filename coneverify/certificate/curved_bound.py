@@ -184,7 +184,7 @@ class _Relaxation:
         total += stacked.T @ S @ stacked
         total = (total + total.T) / 2
         if problem.width == problem.dim:
-            level = np.linalg.eigvalsh(problem.restricted(problem.X + total))[-1]
+            level = problem.top_eigenvalue(total)
         proof = CopositivityProof([Nonnegative()])
         draft = self.bracket.draft(level, cuts=cuts, S=S, copositivity=proof, curvatures=terms)
         self.bracket.offer(problem.confirmed(draft, total, self.bracket.proof.upper))

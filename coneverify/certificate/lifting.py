@@ -106,6 +106,10 @@ class LiftedProblem:
         """A form on the solutions of the equalities."""
         return Q if self.basis is None else self.basis.T @ Q @ self.basis
 
+    def top_eigenvalue(self, subtracted: Array) -> float:
+        """The bound that a nonnegative form gives, where there are no auxiliary variables."""
+        return float(np.linalg.eigvalsh(self.restricted(self.X + subtracted))[-1])
+
     def confirmed(self, draft: BoundProof, subtracted: Array, ceiling: float) -> BoundProof | None:
         """Raise a draft's bound, below the ceiling, until the checker's test of definiteness passes.
 

@@ -106,15 +106,19 @@ class _Prover:
 
     def _split(self, level: float, steps: int, deadline: float, anchor: Array | None = None) -> Array:
         """Look for N ≥ 0 that proves the level, and return the last one tried."""
-        N = np.zeros((self.count, self.count))
-        if has_time(max(self.count, self.problem.width), deadline, 2) and (found := self._form(level)):
-            if not found[0].size:
-                self._submit(level, N, CopositivityProof([Nonnegative()]))
-                return N
+        problem, N = self.problem, np.zeros((self.count, self.count))
+        if not has_time(max(self.count, problem.width), deadline, 2) or not (
+            found := self._form(level)
+        ):
+            return N
+        if found[0].size:
             splitting = Splitting(found[0], self.U, anchor)
-            if splitting.run(steps, deadline):
-                self._submit(level, splitting.N, CopositivityProof([Nonnegative()]))
-            N = splitting.N
+            succeeded, N = splitting.run(steps, deadline), splitting.N
+            if not succeeded:
+                if problem.width > problem.dim:
+                    return N
+                level = problem.top_eigenvalue(problem.rows.T @ N @ problem.rows)  # any N gives a bound
+        self._submit(level, N, CopositivityProof([Nonnegative()]))
         return N
 
     def _bisect(self, deadline: float) -> None:
@@ -123,10 +127,9 @@ class _Prover:
         for _ in range(_BISECTIONS):
             if bracket.is_over:
                 return
-            before = bracket.proof.upper
-            level = (floor + before) / 2
+            level = (floor + bracket.proof.upper) / 2
             self._split(level, _LEVEL_STEPS, deadline)
-            floor = level if bracket.proof.upper == before else floor
+            floor = level if bracket.proof.upper > level + bracket.tolerance else floor
 
     def _by_cases(self, level: float, N: Array, deadline: float) -> Iterator[None]:
         """Decide the level exactly. A witness leads to a better point, or to a steeper penalty."""
