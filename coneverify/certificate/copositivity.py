@@ -211,7 +211,7 @@ def _ratio(entry: Any) -> tuple[int, int]:
 
 
 def _integers(A: Any) -> Integers:
-    return A if A.dtype == object else as_integers(A)[0]  # type: ignore[no-any-return]
+    return A if A.dtype == object else as_integers(A)[0]
 
 
 def _floats(point: Integers) -> Array:

@@ -56,7 +56,7 @@ def _s_lemma(problem: LiftedProblem, bracket: Bracket, index: int, rows: Array) 
     basis = np.eye(len(X)) if problem.basis is None else problem.basis
     point = bracket.point @ basis
     normal = J @ point
-    guess = normal @ (bracket.value * point - X @ point) / max(normal @ normal, 1e-300)
+    guess = normal @ (bracket.value * point - X @ point) / max(float(normal @ normal), 1e-300)
     tau, low, high, best, ends = max(float(guess), 0.0), 0.0, math.inf, (math.inf, 0.0), {}
     for _ in range(100):
         if not has_time(len(X), bracket.deadline):
@@ -198,7 +198,7 @@ def _shuffle(side: int) -> Any:
 def _inside(block: Block, y: Array) -> Array:
     """A vector beside y, of size about one, that is exactly in the dual of a self-dual block."""
     if block.kind == "soc":
-        return np.r_[max(y[0], np.linalg.norm(y[1:])) + _INSIDE, y[1:]]
+        return np.append(max(y[0], np.linalg.norm(y[1:])) + _INSIDE, y[1:])
     metric = triangle_metric(block.side)
     lowest = np.linalg.eigvalsh((y / metric)[symmetric_positions(block.side)])[0]
     return np.asarray(y + (metric == 1) * (max(-lowest, 0) + block.side * _INSIDE))
@@ -213,6 +213,7 @@ def _cuts(block: Block, z: Array) -> list[Array]:
         metric = triangle_metric(block.side)
         return [2 - metric, *([_inside(block, unit(z * metric))] if z.any() else [])]
     safe = 1 - _INSIDE
+    cuts: list[Any]
     if block.kind == "exp":
         here = [np.clip(z[0] / z[1], -20, 20)] if z[1] > 0 else []
         cuts = [[-1, t - 1, math.exp(-t) / safe] for t in (*here, *_TANGENTS)] + [[0, 1, 0], [0, 0, 1]]

@@ -60,7 +60,7 @@ def find_bound(quadratic: Quadratic, point: Array, deadline: float, goal: float 
 def _eigenvalue_bound(quadratic: Quadratic, X: Array | None) -> BoundProof:
     """A bound that holds on the whole space, with vectors near both ends of the spectrum."""
     if X is not None and not X.any():
-        return BoundProof(0.0, *[unit(np.ones(len(X)))] * 2)
+        return BoundProof(0.0, unit(np.ones(len(X))), unit(np.ones(len(X))))
     high, low = _ends_of_spectrum(quadratic)
     top, residual = quadratic.value_and_multiplier(high)
     if X is None:

@@ -75,6 +75,8 @@ class _Prover:
         tight = rounding_allowance(problem.gap_form(bracket.value)) / 2
         tight = bracket.value + (tight if self.is_plain else max(tight, bracket.tolerance / 8))
         loose = max(tight, bracket.value + bracket.tolerance / 2)
+        if not has_time(self.count, bracket.share(0.2), _FIRST_STEPS):  # secure a fair bracket first
+            self._bisect(bracket.share(0.6))
         yield (N := self._split(tight, _FIRST_STEPS, bracket.share(0.2), anchor))
         bracket.explore()
         yield None

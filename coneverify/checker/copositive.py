@@ -194,4 +194,4 @@ def _drop(case: Case, index: int) -> Case:
 
 
 def _words(integers: Integers) -> int:
-    return 1 + max(map(int.bit_length, integers.flat), default=0) // 256
+    return 1 + max(map(int.bit_length, integers.ravel().tolist()), default=0) // 256

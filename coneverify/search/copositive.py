@@ -259,7 +259,7 @@ class _Search:
 
 def _integer_block(S: Any, indices: Indices) -> Integers:
     block = S[np.ix_(indices, indices)]
-    return block if S.dtype == object else as_integers(block)[0]  # type: ignore[no-any-return]
+    return block if S.dtype == object else as_integers(block)[0]
 
 
 def _exact_value(S: Any, z: Integers) -> int:

@@ -31,7 +31,7 @@ def kernel_vector(matrix: Integers, near: Array) -> Integers:
     free[pivots] = 0
     vector = free * int(denominator)
     vector[pivots] = -(rows @ free)
-    return vector if denominator > 0 else -vector
+    return np.asarray(vector if denominator > 0 else -vector)
 
 
 def is_quick(matrix: Integers, seconds: float) -> bool:

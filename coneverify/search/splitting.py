@@ -13,6 +13,7 @@ _RELAXATION = 1.7
 _MARGIN = 0.03  # aimed at first, on a matrix with a unit diagonal
 _HALF_LIFE = 12  # of that margin, in steps
 _ACTIVE = 1e-10
+_ROUGH_SIZE, _ROUGH_STEPS = 64, 48
 _NEWTON_STEPS = 12
 _SECONDS_PER_CUBE = 4e-10
 
@@ -64,13 +65,20 @@ class Splitting:
                 half = np.outer(self._across @ (target @ self._anchor), self._anchor)
                 along = (self._anchor @ target @ self._anchor) * np.outer(self._anchor, self._anchor)
                 inner = target - half - half.T - along
-            values, vectors = np.linalg.eigh(inner - margin * self._across)
-            negative = vectors[:, values < 0] * np.sqrt(-values[values < 0])
+            negative = self._negative_factor(inner - margin * self._across)
             excess = target - inner - negative @ negative.T
             lifted = excess if self._U is None else self._U @ excess @ self._U.T
             self._state += _RELAXATION * (reflected + (lifted + lifted.T) / 2 - N)
             self._steps += 1
         return False
+
+    def _negative_factor(self, matrix: Array) -> Array:
+        """F such that matrix + FFᵀ is the nearest PSD matrix; early steps need few digits."""
+        is_rough = (
+            len(matrix) >= _ROUGH_SIZE and self._steps < _ROUGH_STEPS and np.abs(matrix).max() < 100
+        )
+        values, vectors, _ = (lapack.ssyevd if is_rough else lapack.dsyevd)(matrix)
+        return np.asarray(vectors[:, values < 0] * np.sqrt(-values[values < 0]), dtype=float)
 
     def _compressed(self, N: Array) -> Array:
         return N if self._U is None else self._U.T @ N @ self._U
@@ -101,4 +109,4 @@ class Splitting:
             kept, before = moved > 0, kept
             if (kept == before).all():
                 break
-        return np.maximum(moved, 0)
+        return np.asarray(np.maximum(moved, 0))
