@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from coneverify.arrays import Array, binary_scale
+from coneverify.arrays import Array, Indices
 from coneverify.cones.form import ConicForm
 from coneverify.cones.jacobian import Jacobian
 from coneverify.errors import AccuracyError
@@ -48,16 +48,16 @@ class FormProjector:
 
     def project(self, batch: Array) -> Array:
         """The projection of each row."""
-        points, scales = _normalised(batch)
-        return self._tidy(points, self._solver.solve(points)) * scales
+        points, bits = _normalised(batch)
+        return np.ldexp(self._tidy(points, self._solver.solve(points)), bits)
 
     def project_with_trace(self, batch: Array) -> tuple[Array, Array]:
         """Each row's projection, and the trace of the derivative there."""
-        points, scales = _normalised(batch)
+        points, bits = _normalised(batch)
         solutions = self._solver.solve(points)
         kinks = self._solver.system.kink_point(solutions)
         traces = [y.size - np.sum(self._defect(y, z) ** 2) for y, z in zip(points, kinks, strict=True)]
-        return self._tidy(points, solutions) * scales, np.array(traces)
+        return np.ldexp(self._tidy(points, solutions), bits), np.array(traces)
 
     def derivative(self, y: Array) -> Jacobian:
         """The derivative of the projection at y; at a kink, one of its limits."""
@@ -75,7 +75,7 @@ class FormProjector:
         Ax + Bu is in K, m is in K* and orthogonal to it, x − y = Aᵀm and Bᵀm = 0. Where a curved block
         has no interior, or x is only a limit of the form's points, u or m may not exist: that raises.
         """
-        points, scales = _normalised(y[None])
+        points, bits = _normalised(y[None])
         solution = self._solver.solve(points)
         x, dim = self._tidy(points, solution)[0], y.size
         if self._solver is not self._unreduced_solver:
@@ -86,9 +86,9 @@ class FormProjector:
                 )
         multipliers = np.empty(self._order.size)
         w, m = self._unreduced_solver.as_given(solution)
-        multipliers[self._order] = np.ldexp(m[0] * scales[0], self._row_bits)
-        u = np.ldexp(w[0] * scales[0], self._column_bits)[dim:]
-        return x * scales[0], u, multipliers
+        multipliers[self._order] = np.ldexp(m[0], self._row_bits + bits[0])
+        u = np.ldexp(w[0], self._column_bits + bits[0])[dim:]
+        return np.ldexp(x, bits[0]), u, multipliers
 
     @cached_property
     def _unreduced_solver(self) -> Solver:
@@ -127,9 +127,8 @@ class FormProjector:
         return derivative_defect(system, z)
 
 
-def _normalised(batch: Array) -> tuple[Array, Array]:
-    """Rows scaled exactly to a length between 1 and 2, or zero, and their scales."""
-    scales = binary_scale(batch)
-    points = batch / scales
-    rest = np.ldexp(0.5, np.frexp(lengths(points)[:, None])[1])
-    return points / rest, scales * rest
+def _normalised(batch: Array) -> tuple[Array, Indices]:
+    """Rows scaled exactly to a length between 1 and 2, or zero, and the exponents that undo that."""
+    bits = np.frexp(np.abs(batch).max(axis=1, keepdims=True))[1]
+    bits += np.frexp(lengths(np.ldexp(batch, -bits)))[1][:, None] - 1
+    return np.ldexp(batch, -bits), bits

@@ -42,7 +42,7 @@ class PSD(Cone):
         return semidefinite.positive_part(batch, values, vectors), traces
 
     def polar_support_flat(self, batch: Array) -> Array:
-        return np.linalg.eigvalsh(semidefinite.matrices(batch))[:, -1]
+        return np.asarray(np.linalg.eigvalsh(semidefinite.matrices(batch))[:, -1], dtype=float)
 
     def known_dimension(self) -> float:
         return self.ambient_dim / 2

@@ -97,7 +97,7 @@ class Circular(Cone):
         binomials = gammaln(n / 2) - gammaln(up / 2 + 1) - gammaln(down / 2 + 1)
         middle = np.exp(binomials + xlogy(up, self._sin) + xlogy(down, self._cos))
         polar, interior = betainc((n - 1) / 2, 0.5, [self._cos**2, self._sin**2])
-        return np.concatenate([[polar], middle, [interior]]) / 2
+        return np.asarray(np.r_[polar, middle, interior] / 2)
 
     def known_dimension(self) -> float | None:
         return self.ambient_dim / 2 if self._cos == self._sin else super().known_dimension()

@@ -34,7 +34,7 @@ class Solution(NamedTuple):
 
 def lengths(vectors: Array) -> Array:
     """Norms along the last axis, for vectors of moderate size."""
-    return np.sqrt(np.add.reduce(vectors * vectors, axis=-1))
+    return np.asarray(np.sqrt(np.add.reduce(vectors * vectors, axis=-1)))
 
 
 def factorise(matrix: Sparse) -> Any:

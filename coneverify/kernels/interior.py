@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import clarabel
 import numpy as np
@@ -72,7 +73,7 @@ def _cost(system: System, y: Array) -> Array:
 
 def _run_scs(
     system: System, cost: Array, offset: Array, tolerance: float, steps: int
-) -> dict[str, Array]:
+) -> dict[str, Any]:
     product = system.product
     cones = {
         "z": product.zeros,

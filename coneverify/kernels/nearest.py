@@ -120,7 +120,7 @@ class Solver:
                 return None
             parts = self._parts(pushed)
             weights = np.maximum(parts @ y, 0.0) / np.maximum(lengths(parts), _NEGLIGIBLE) ** 2
-            miss = np.linalg.norm(y - weights @ parts)
+            miss = float(lengths(y - weights @ parts))
             fitted, stalled = Solution(weights[0] * pushed.w, weights[1] * pushed.m), miss > last / 2
             if miss <= _NEGLIGIBLE * (4 if stalled else 0.1):
                 return fitted

@@ -11,10 +11,21 @@ import numpy as np
 from scipy import sparse
 
 from coneverify.arrays import Array, Indices, Matrix
+from coneverify.errors import LimitError
 from coneverify.kernels import circular, exponential, jacobi, power, semidefinite
 
 KINDS = ("zero", "nonneg", "soc", "psd", "exp", "pow")
 _AXIS = np.ones(1)
+_MAX_ENTRIES = 2 * 10**8
+
+
+def check_dense_size(entries: int) -> None:
+    """Refuse a linearisation that would exhaust the memory."""
+    if entries > _MAX_ENTRIES:
+        raise LimitError(
+            f"the derivative of this projection needs {entries:,} dense entries, "
+            f"and the limit is {_MAX_ENTRIES:,}"
+        )
 
 
 class Factor(NamedTuple):
@@ -136,6 +147,7 @@ class Product:
 
     def eigenbasis(self, z: Array) -> Eigenbasis:
         """The eigenvectors that go with `eigenvalues(z)`."""
+        check_dense_size(sum(factor.size**2 for factor in self.curved))
         return Eigenbasis([(group.rows, group.eigenvectors(group.points(z))) for group in self._groups])
 
     def either_side(self, z: Array, width: float) -> tuple[Array, Array]:

@@ -58,15 +58,15 @@ def _equilibrate(
     shifts = _column_shifts(bits, group, column, shape) if shape[1] > 1 else np.zeros(1)
     lifts = -_largest(bits + shifts[column], group, shape[0])
     shifts[1:] = -_largest(bits + lifts[group], column, shape[1])[1:]
-    shifts = np.round(shifts).astype(int)
+    column_bits = np.round(shifts).astype(np.intp)
     # Rows end near unit length, and a curved factor's rows near a root mean square of one.
-    squares = np.exp2(2 * (bits + shifts[column] + lifts[group]))
+    squares = np.exp2(2 * (bits + column_bits[column] + lifts[group]))
     filled = np.bincount(row_groups, np.diff(rows.indptr) > 0, minlength=shape[0])
     mean = np.bincount(group, squares, minlength=shape[0]) / np.maximum(filled, 1)
-    lifts = np.round(lifts - np.log2(np.where(mean > 0, mean, 1)) / 2).astype(int)
-    data = np.ldexp(entries.data, lifts[group] + shifts[column])
+    row_bits = np.round(lifts - np.log2(np.where(mean > 0, mean, 1)) / 2).astype(np.intp)
+    data = np.ldexp(entries.data, row_bits[group] + column_bits[column])
     scaled = sparse.csr_array((data, entries.coords), shape=rows.shape)
-    return scaled, lifts[row_groups], shifts[column_groups]
+    return scaled, row_bits[row_groups], column_bits[column_groups]
 
 
 def _largest(bits: Array, owners: Indices, count: int) -> Array:

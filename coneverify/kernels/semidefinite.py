@@ -33,7 +33,7 @@ def flat(squares: Array) -> Array:
     side = squares.shape[-1]
     rows, columns, weights, _ = _layout(side * (side + 1) // 2)
     entries = squares.reshape(*squares.shape[:-2], side * side)
-    return entries.take(rows * side + columns, axis=-1) * weights
+    return np.asarray(entries.take(rows * side + columns, axis=-1) * weights)
 
 
 def decompose(points: Array) -> tuple[Array, Array]:

@@ -11,23 +11,18 @@ import numpy as np
 from scipy import linalg
 
 from coneverify.arrays import Array, dense
-from coneverify.errors import LimitError
 from coneverify.kernels.conic import System
 from coneverify.kernels.newton import linearise
+from coneverify.kernels.product import check_dense_size
 
 _RANK_TOLERANCE = 1e-10
-_MAX_ENTRIES = 2 * 10**8
 
 
 def derivative_defect(system: System, z: Array) -> Array:
     """A matrix W such that the derivative is I − WWᵀ."""
     _, _, values, rows = linearise(system, z)
     soft = np.flatnonzero(values)
-    if values.size * (rows.shape[1] + soft.size) > _MAX_ENTRIES:
-        raise LimitError(
-            f"the derivative needs a dense matrix of {values.size} by {rows.shape[1] + soft.size} "
-            f"entries, and the limit is {_MAX_ENTRIES:,}"
-        )
+    check_dense_size(values.size * (rows.shape[1] + soft.size))
     rows = dense(rows)
     bends = np.zeros((values.size, soft.size))
     bends[soft, np.arange(soft.size)] = np.sqrt(values[soft])
