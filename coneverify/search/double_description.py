@@ -71,7 +71,7 @@ def _edges(tight: Mask, inside: Mask, outside: Mask, rank: int) -> tuple[Indices
         sizes = shared.sum(axis=1)
         near = sizes >= rank - 2
         alone = (shared[near] @ counts.T == sizes[near, None]).sum(axis=1) == 2
-        pairs += [(ray, other) for other in others[near][alone]]
+        pairs += [(int(ray), other) for other in others[near][alone]]
         if len(pairs) + len(tight) - others.size > MOST_RAYS:
             raise LimitError(f"listing the cone's faces needs more than {MOST_RAYS:,} rays or facets")
     first, second = np.array(pairs, dtype=np.intp).reshape(-1, 2).T

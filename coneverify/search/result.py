@@ -10,7 +10,11 @@ from coneverify.labels import Labels
 from coneverify.report import Report, aligned
 
 _LISTED = 5
-_TESTS = {True: "passed (numerical)", False: "failed: the point is a saddle", None: "undecided"}
+_TESTS = {
+    True: "passed (numerical)",
+    False: "failed: the point is a saddle",
+    None: "undecided or not run",
+}
 
 
 @dataclass(frozen=True, repr=False, eq=False)

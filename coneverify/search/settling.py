@@ -90,8 +90,9 @@ def _sharpened(quadratic: Quadratic, point: Array) -> tuple[Array, bool]:
 
 def _pursued(quadratic: Quadratic, point: Array, steps: int) -> tuple[Array, int]:
     """Climb and leap by turns while the leaps gain; the end, and the count of steps by then."""
+    budget = step_budget(quadratic) if _can_test(quadratic) else _MOST_STEPS - steps
     while True:
-        end = climb(quadratic, point[None], step_budget(quadratic), _TOLERANCE)
+        end = climb(quadratic, point[None], budget, _TOLERANCE)
         point, steps = _leap(quadratic, end.points[0]), steps + int(end.steps[0]) + _STEPS_A_LEAP
         if _value(quadratic, point) <= end.values[0] + quadratic.noise or steps >= _MOST_STEPS:
             return point, steps

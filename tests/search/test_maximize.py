@@ -194,3 +194,14 @@ def test_bad_input(change, message):
 def test_too_many_restarts():
     with pytest.raises(LimitError, match="restarts"):
         maximize(np.eye(2), cones.Orthant(2), restarts=10**9)
+
+
+def test_an_inexact_projection_is_not_called_converged():
+    class Single(Positive):
+        def project(self, y):
+            return super().project(y).astype(np.float32)
+
+    X = -noise(8, 1) @ noise(8, 1)
+    found = maximize(X, Single(8), restarts=2, rng=0)
+    assert not found.converged and "NO" in str(found)
+    np.testing.assert_allclose(found.point, by_supports(X, np.eye(8))[0], atol=1e-2)
