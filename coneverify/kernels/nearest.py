@@ -88,7 +88,9 @@ class Solver:
     def _confirmed(self, y: Array, solution: Solution | None) -> Solution | None:
         if solution is None or not self._is_lopsided(y, solution):
             return solution
-        return self._by_pushing(y, solution)
+        # A part that is itself within the promised accuracy needs no confirmation.
+        harmless = self._smaller_part(y, solution) < 7 * _NEGLIGIBLE
+        return self._by_pushing(y, solution) or (solution if harmless else None)
 
     def _starts(self, y: Array, rough: Solution) -> Iterator[Solution]:
         yield rough
