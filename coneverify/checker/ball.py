@@ -1,7 +1,7 @@
 """Matrices known to within a rigorous error, and a rigorous test of definiteness.
 
-Scalars are Arb intervals, which neither overflow nor underflow. An array that overflows has an
-infinite or NaN norm, and every comparison that uses it is false.
+Scalars are Arb intervals, which neither overflow nor underflow. An array that overflows has a
+NaN norm, and every comparison that uses it is false.
 """
 
 from __future__ import annotations
@@ -22,6 +22,12 @@ _ROUNDOFF = 2.0**-53
 _UNDERFLOW = 2.0**-1022  # the most that one operation loses, even if subnormals are flushed
 _LONG_ROUNDOFF = max(float(np.finfo(np.longdouble).eps), 2.0**-63)
 _SMALL_PRODUCT = 300_000
+_MAX_CHANGED = 50_000_000  # entries that the congruence may make dense
+
+
+def is_arithmetic_standard(one: float = 1.0, tiny: float = 2.0**-1074) -> bool:
+    """Whether this thread rounds to nearest and reads subnormal numbers, as the bounds assume."""
+    return one + 2.0**-54 == one == one - 2.0**-55 and tiny * 2.0**100 > 0
 
 
 def _growth(operations: int, roundoff: float = _ROUNDOFF) -> arb:
@@ -50,7 +56,9 @@ def at_most(number: float, digits: int = 2) -> str:
 def frobenius(array: Any) -> arb:
     """An upper bound on the Frobenius norm."""
     entries = (array.data if sparse.issparse(array) else array).ravel(order="K")
-    squares = arb(float(entries @ entries)) + arb(2 * _UNDERFLOW) * entries.size
+    total = float(entries @ entries)
+    # Arb takes 1/∞ for 0, so an overflow must become NaN.
+    squares = arb(total if total < math.inf else math.nan) + arb(2 * _UNDERFLOW) * entries.size
     return (squares / (1 - _growth(entries.size + 1))).sqrt().upper()
 
 
@@ -130,7 +138,7 @@ def shifted_sum(
     magnitude = subtracted.mid_norm + abs(arb(shift)) * arb(size).sqrt()
     error, additions = arb(subtracted.radius), 1
     for left, right in products:
-        if sparse.issparse(left.mid) and sparse.issparse(right.mid):
+        if all(sparse.issparse(m) and 16 * m.nnz < math.prod(m.shape) for m in (left.mid, right.mid)):
             half = left.mid.T @ right.mid
             entries = sparse.coo_array(half + half.T)
             total[entries.row, entries.col] += entries.data
@@ -162,7 +170,7 @@ def is_definite(subtracted: Ball, products: Sequence[Product], shift: arb) -> bo
         return True
     # Stiff products swamp a small margin with their rounding. A congruence evens out the scales.
     factor = cholesky(shifted_sum(subtracted, products, low)[0])
-    if factor is None:
+    if factor is None or sum(left.mid.shape[0] for left, _ in products) * len(factor) > _MAX_CHANGED:
         return False
     change = Ball(np.tril(lapack.dtrtri(factor, lower=1, overwrite_c=1)[0]).T)
     plain = subtracted - Ball(low * sparse.eye_array(len(factor)))

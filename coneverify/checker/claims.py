@@ -1,4 +1,4 @@
-"""Holding each part of a claim against the proof."""
+"""What each part of a proof establishes, and holding a claim against that."""
 
 from __future__ import annotations
 
@@ -9,20 +9,18 @@ import numpy as np
 from flint import arb
 
 from coneverify.checker.ball import Ball, at_least, at_most, float_above, float_below
-from coneverify.checker.bound import check_bound
-from coneverify.checker.comparison import gains_more_than
+from coneverify.checker.bound import BoundProof, check_bound
+from coneverify.checker.comparison import Move
 from coneverify.checker.cone import Geometry, Member, Point
 from coneverify.checker.document import MAX_DIM, Claim, Problem, Proof, Verdict
-from coneverify.checker.exact import as_integers
 from coneverify.checker.fields import Integers, Vector
-from coneverify.checker.local import Normal, check_local
+from coneverify.checker.local import LocalBound, Multipliers, Normal, check_local
 from coneverify.checker.objective import Objective
-from coneverify.checker.outcome import Rejected, Unsupported, expect, require
+from coneverify.checker.outcome import expect, limit, require
 
-CLOSE = 2.0**-6
-"""A better point refutes a local maximum only from within this distance."""
-NOT_TOO_CLOSE = 2.0**-13
 GLOBAL_GAP = 1e-8
+_CLOSE = 2.0**-6  # the farthest that a level point, or a better point against a local maximum, may be
+_NOT_TOO_CLOSE = 2.0**-13
 _SAME_POINT = 2.0**-26
 
 
@@ -36,63 +34,85 @@ class Established:
     excess: float | None = None
     upper_bound: float | None = None
     is_global: bool | None = None
+    has_better_point: bool = False
     facts: list[str] = field(default_factory=list)
+
+    def conclude(self, verdict: Verdict) -> None:
+        require(self.verdict is Verdict.UNDECIDED, "the proof offers two verdicts")
+        self.verdict = verdict
 
 
 class Examination:
     """One problem and one point, about which proofs can be checked."""
 
     def __init__(self, problem: Problem, point: Vector) -> None:
-        X, size = problem.X, len(point)
-        if max(X.shape) > MAX_DIM:
-            raise Unsupported(f"X is past the checker's limit of {MAX_DIM} rows")
-        expect(size > 0 and X.shape == (size, size), "X is not square, or does not fit the point")
-        expect(problem.candidate.shape == (size,), "the candidate does not fit X")
-        self.geometry = None if problem.cone is None else Geometry(problem.cone)
+        size = len(point)
+        expect(problem.X.shape == (size, size), "X is not square, or does not fit the point")
+        limit(size <= MAX_DIM, f"X is past the checker's limit of {MAX_DIM} rows")
+        expect(problem.labels is None or len(problem.labels) == size, "the labels do not fit X")
+        self.problem, self.geometry = problem, None if problem.cone is None else Geometry(problem.cone)
         expect(self.geometry is None or self.geometry.dim == size, "the cone does not fit X")
-        self.problem, self.objective, self.point = problem, Objective(X), _unit_column(point)
-        self.distance = (self.point - _unit_column(problem.candidate)).norm()
+        self.point, self.candidate = self._unit(point), self._unit(problem.candidate)
+        self.distance = (self.point - self.candidate).norm()
+        self.objective = Objective(problem.X)
 
     def establish(self, proof: Proof, better_point: Vector | None, known: Established) -> Established:
         """Check every part of the proof, and add what follows to what is known."""
         result = replace(known, facts=list(known.facts))
+        require(self.distance <= self.problem.tol * (1 + _SAME_POINT), "the point is not within tol")
+        needs_point = proof.local is not None or proof.level_point is not None
+        require(proof.point is not None or not needs_point, "the proof lacks its exact point")
         member = None if proof.point is None else self._member(proof.point, self.point)
-        if proof.bound is not None:
-            self._bound(proof, member, result)
-        if proof.local is not None:
-            require(member is not None, "the local rule needs an exact point")
-            assert member is not None
-            self._local(proof, member, result)
-        elif proof.level_point is not None:
-            require(member is not None and proof.bound is not None, "a plateau needs a bound")
-            assert member is not None
-            excess = self._upper - self.objective.quotient(member.flat)
-            self._plateau(proof, member, excess, arb(1), arb(2), result)
+        if member is not None and proof.local is not None:
+            local = check_local(self.cone(), self.objective, member, proof.local)
+            if proof.level_point is None:
+                self._strict(member, local, result)
+            else:
+                allowed = self.objective.flatness() * local.reach.min(arb(1)) ** 2
+                self._plateau(
+                    member, proof.level_point, local.excess(), allowed, local.radius(), result
+                )
+        depth = arb(0) if proof.separation is None else self._depth(proof.separation)
         if proof.better_point is not None:
-            self._better(proof, better_point, result)
-        if result.verdict is not Verdict.UNDECIDED and proof.separation is None:
-            require(self.distance <= self.problem.tol + _SAME_POINT, "the point is not within tol")
-        if proof.separation is not None:
-            self._outside(proof, result)
+            require(better_point is not None, "the claim has no better_point")
+            better = self._member(proof.better_point, self._unit(better_point))  # type: ignore[arg-type]
+            self._better(better, depth, bool(proof.is_ascent), result)
+        elif proof.separation is not None:
+            self._outside(depth, result)
+        upper = arb("nan") if proof.bound is None else self._bound(proof.bound, member, result)
+        if member is not None and proof.local is None and proof.level_point is not None:
+            excess = upper - self.objective.quotient(member.flat)
+            self._plateau(member, proof.level_point, excess, self.objective.flatness(), arb(2), result)
         return result
 
-    def hold(self, claim: Claim, established: Established) -> None:
-        """Require the claim to say no more than has been established."""
+    def hold(self, claim: Claim, shown: Established) -> str | None:
+        """Require the claim to agree with what is shown. Name what it states only numerically."""
         self._describes_point(claim)
-        require(
-            claim.is_local_max is claim.verdict.is_local_max, "is_local_max contradicts the verdict"
-        )
-        if claim.proved or established.verdict is not Verdict.UNDECIDED:
-            is_shown = claim.verdict is established.verdict is not Verdict.UNDECIDED
-            require(is_shown, f"the proof does not show the verdict {claim.verdict}")
+        require(claim.is_local_max is claim.verdict.is_local_max, "is_local_max is not the verdict's")
+        is_proved = shown.verdict is not Verdict.UNDECIDED
+        require(claim.proved is is_proved, "proved does not say whether the proof shows a verdict")
+        require(claim.verdict is shown.verdict or not is_proved, "the proof shows another verdict")
         for name, sign in (("enclosure", 1), ("radius", -1), ("excess", 1), ("upper_bound", 1)):
-            claimed, shown = getattr(claim, name), getattr(established, name)
-            if claimed is not None and (claim.proved or shown is not None):
-                require(shown is not None and sign * claimed >= sign * shown, f"{name} is not shown")
-        if claim.is_global is not None and (claim.proved or established.is_global is not None):
-            require(claim.is_global is established.is_global, "is_global is not shown")
-        if claim.proved and claim.better_point is not None:
-            require(established.is_global is False, "better_point is not shown to be better")
+            claimed, known = getattr(claim, name), getattr(shown, name)
+            is_shown = claimed is None or (known is not None and sign * claimed >= sign * known)
+            require(is_shown, f"{name} is not shown")
+        is_strict = shown.verdict is Verdict.STRICT_LOCAL_MAX
+        require(not is_strict or (claim.margin or 0) >= 0, "a strict maximum has no negative margin")
+        is_local = claim.upper_bound is None and claim.is_global is None
+        require(is_local or claim.scope == "global", "a claim of local scope says more")
+        require(not claim.is_global or shown.is_global is not False, "is_global is shown to be false")
+        unproved = {
+            "verdict": claim.verdict is not shown.verdict,
+            "is_global": claim.is_global not in (None, shown.is_global),
+            "better_point": claim.better_point is not None and not shown.has_better_point,
+        }
+        first = next((name for name, is_open in unproved.items() if is_open), None)
+        require(first is None or not claim.proved, f"{first} is not shown")
+        return first
+
+    def cone(self) -> Geometry:
+        require(self.geometry is not None, "the proof needs a cone with a conic form")
+        return self.geometry  # type: ignore[return-value]
 
     @cached_property
     def _value(self) -> arb:
@@ -106,7 +126,8 @@ class Examination:
         stated = Ball.rounded(np.ldexp(claim.multiplier, -objective.exponent)[:, None])
         error = self.point * self._value - objective.matrix @ self.point - stated
         require(error.norm() <= allowed, "multiplier is not λv − Xv at the point")
-        require(abs(self.distance - claim.distance) <= _SAME_POINT, "distance is not the point's")
+        is_near = abs(self.distance - claim.distance) <= _SAME_POINT * (self.distance + _SAME_POINT)
+        require(is_near, "distance is not the point's")
         if claim.gap is not None:
             upper = objective.from_user_units(
                 np.nan if claim.upper_bound is None else claim.upper_bound
@@ -114,90 +135,101 @@ class Examination:
             error_in_gap = abs(upper - value - claim.gap / objective.scale)
             require(error_in_gap <= allowed * (1 + abs(upper)), "gap is not upper_bound − value")
 
-    def cone(self) -> Geometry:
-        if self.geometry is None:
-            raise Rejected("the proof needs a cone with a conic form")
-        return self.geometry
+    def _unit(self, vector: Vector) -> Ball:
+        expect(vector.shape == self.problem.X.shape[:1], "a point does not fit X")
+        column = Ball(vector[:, None])
+        require(abs((column.T @ column).scalar() - 1) <= 2.0**-34, "a point is not a unit vector")
+        return column
 
     def _member(self, witness: Integers, rounded: Ball) -> Member:
         member = self.cone().member(witness)
         require((member.flat - rounded).norm() <= _SAME_POINT, "an exact point is not the claim's")
         return member
 
-    def _bound(self, proof: Proof, member: Member | None, result: Established) -> None:
-        assert proof.bound is not None
-        self._upper, spread = check_bound(self.geometry, self.objective, proof.bound)
-        result.upper_bound = float_above(self.objective.to_user_units(self._upper))
-        result.facts.append(f"no feasible unit vector has a value above {result.upper_bound!r}")
-        if member is not None:
-            gap = self._upper - self.objective.quotient(member.flat)
-            is_tight = gap <= GLOBAL_GAP * spread or not self.objective.matrix.mid.any()
-            if is_tight and result.is_global is None:
-                result.is_global = True
-                result.facts.append("the point is a global maximum, to 1e-8 of λmax − λmin")
-
-    def _local(self, proof: Proof, member: Member, result: Established) -> None:
-        assert proof.local is not None
-        bound = check_local(self.cone(), self.objective, member, proof.local)
-        if proof.level_point is not None:
-            self._plateau(proof, member, bound.excess(), bound.reach, bound.radius(), result)
-            return
+    def _strict(self, member: Member, local: LocalBound, result: Established) -> None:
         offset = (member.flat - self.point).norm()
-        result.verdict = Verdict.STRICT_LOCAL_MAX
-        result.enclosure = float_above(bound.enclosure() + offset)
-        result.radius = float_below(bound.radius() - offset)
-        require(result.enclosure < result.radius, "rounding the point leaves no radius")
+        result.conclude(Verdict.STRICT_LOCAL_MAX)
+        result.enclosure = float_above(local.enclosure() + offset)
+        result.radius = float_below(local.radius() - offset)
+        require(result.enclosure < result.radius, "the enclosure is not inside the radius")
         result.facts.append(
-            f"a local maximum lies within {at_least(result.enclosure)} of the point, and every feasible "
-            f"unit vector beyond that, up to {at_most(result.radius)}, is worse"
+            f"a local maximum lies within {at_least(result.enclosure)} of the point, and beats every "
+            f"feasible unit vector beyond that, up to {at_most(result.radius)}"
         )
 
     def _plateau(
-        self, proof: Proof, member: Member, excess: arb, reach: arb, radius: arb, result: Established
+        self,
+        member: Member,
+        level: Integers,
+        excess: arb,
+        allowed: arb,
+        reach: arb,
+        result: Established,
     ) -> None:
-        assert proof.level_point is not None
-        flatness = self.objective.flatness()
-        require(excess <= flatness * reach * reach, "a neighbour could be better by more than rounding")
-        level = self.cone().member(proof.level_point)
-        distance = (level.flat - member.flat).norm()
-        require(NOT_TOO_CLOSE <= distance <= CLOSE, "the level point is too near or too far")
-        is_level = gains_more_than(self.objective, member, level, -flatness * CLOSE * distance)
-        require(is_level, "the level point is worse by more than rounding")
-        result.verdict = Verdict.PLATEAU
-        result.radius = float_below(radius - (member.flat - self.point).norm())
-        result.excess = float_above(excess.max(arb(0)) * self.objective.scale)
+        """Feasible unit vectors within `reach` of the member beat it by at most `excess`."""
+        require(excess <= allowed, "a neighbour could be better by more than rounding")
+        move = Move(self.objective, member, self.cone().member(level))
+        require(_NOT_TOO_CLOSE <= move.length <= _CLOSE, "the level point is too near or too far")
+        loss = self.objective.rounding() * move.length / 2
+        require(move.gains_more_than(-loss), "the level point is worse by more than rounding")
+        require(move.bend > -loss, "the way to the level point leads over a peak")
+        offset = Move(self.objective, Point.of(self.point), member)
+        result.conclude(Verdict.PLATEAU)
+        result.radius = float_below(reach - offset.length)
+        require(result.radius > 0, "rounding the point leaves no radius")
+        result.excess = float_above((excess + offset.gain).max(arb(0)) * self.objective.scale)
         result.facts.append(
             f"no feasible unit vector within {at_most(result.radius)} of the point is better by more "
             f"than {at_least(result.excess)}, and one close by is level with it to within rounding"
         )
 
-    def _better(self, proof: Proof, better_point: Vector | None, result: Established) -> None:
-        require(better_point is not None, "the claim has no better_point")
-        assert better_point is not None and proof.better_point is not None
-        expect(better_point.shape == self.problem.candidate.shape, "better_point does not fit X")
-        better = self._member(proof.better_point, _unit_column(better_point))
-        entries = as_integers(self.point.mid[:, 0])[0]
-        point = Point(entries, np.ones(len(entries)), self.point)
-        require(gains_more_than(self.objective, point, better, 0), "better_point is not better")
-        distance = (better.flat - self.point).norm()
-        result.is_global = False
-        result.facts.append(f"a feasible unit vector {float(distance):.2g} from the point is better")
-        if proof.is_ascent:
-            require(distance <= CLOSE, "better_point is too far to refute a local maximum")
-            require(result.verdict is Verdict.UNDECIDED, "the point is proved to be a local maximum")
-            result.verdict = Verdict.NOT_LOCAL_MAX
+    def _depth(self, separation: Multipliers) -> arb:
+        """The candidate is at least this far outside the cone."""
+        normal = Normal(self.cone(), separation).vector
+        depth = -(normal.T @ self.candidate).scalar() / (normal.norm() * self.candidate.norm())
+        return depth.lower() if depth > 0 else arb(0)
 
-    def _outside(self, proof: Proof, result: Established) -> None:
-        assert proof.separation is not None
-        normal = Normal(self.cone(), proof.separation).vector
-        candidate = Ball(self.problem.candidate[:, None])
-        depth = -(normal.T @ candidate).scalar() / (normal.norm() * candidate.norm())
+    def _outside(self, depth: arb, result: Established) -> None:
         require(depth > self.problem.tol, "the candidate is not shown to be outside the cone")
-        result.verdict, result.is_global = Verdict.NOT_LOCAL_MAX, False
+        require((self.point.mid == self.candidate.mid).all(), "the point is not the candidate")
+        result.conclude(Verdict.NOT_LOCAL_MAX)
+        result.is_global = False
         result.facts.append(f"the candidate is at least {at_most(float_below(depth))} outside the cone")
 
+    def _better(self, better: Member, depth: arb, is_ascent: bool, result: Established) -> None:
+        move = self._beats(self.point, better, arb(0))
+        if self.distance > _SAME_POINT**2:
+            self._beats(self.candidate, better, depth)
+        is_inside = result.verdict is Verdict.STRICT_LOCAL_MAX and move.length < result.radius
+        require(not is_inside, "better_point is inside the radius of the maximum")
+        result.is_global, result.has_better_point = False, True
+        result.facts.append(f"a feasible unit vector {float(move.length):.2g} from the point is better")
+        if is_ascent:
+            require(move.length <= _CLOSE, "better_point is too far to refute a local maximum")
+            is_far = move.length >= min(self.problem.tol / 4, 2.0**-10)
+            require(is_far or move.bend > 0, "better_point could be a maximum within tol")
+            dip = self.objective.flatness() * move.length + move.steepness * 2.0**-46
+            rises = move.slope >= -dip or not self.cone().is_polyhedral
+            require(rises, "the value falls before it rises to better_point")
+            result.conclude(Verdict.NOT_LOCAL_MAX)
 
-def _unit_column(vector: Vector) -> Ball:
-    column = Ball(vector[:, None])
-    require(abs((column.T @ column).scalar() - 1) <= _SAME_POINT / 256, "a point is not a unit vector")
-    return column
+    def _beats(self, start: Ball, better: Member, depth: arb) -> Move:
+        """Require a gain beyond rounding, less what `start` has won by lying outside the cone."""
+        move = Move(self.objective, Point.of(start), better)
+        require(move.length >= _SAME_POINT / 4, "better_point is the same point, rounded otherwise")
+        unearned = 4 * depth * (move.steepness + self.objective.spread() * depth)
+        require(
+            move.gains_more_than(move.steepness * 2.0**-50 - unearned), "better_point is not better"
+        )
+        return move
+
+    def _bound(self, proof: BoundProof, member: Member | None, result: Established) -> arb:
+        upper, spread = check_bound(self.geometry, self.objective, proof)
+        result.upper_bound = float_above(self.objective.to_user_units(upper))
+        result.facts.append(f"no feasible unit vector has a value above {result.upper_bound!r}")
+        if member is not None and result.is_global is None:
+            gap = upper - self.objective.quotient(member.flat).min(self._value)
+            if gap <= GLOBAL_GAP * spread or not self.objective.matrix.mid.any():
+                result.is_global = True
+                result.facts.append("the point is a global maximum, to 1e-8 of λmax − λmin")
+        return upper

@@ -16,26 +16,24 @@ from scipy import sparse
 
 from coneverify.checker.ball import Ball, Product, float_above
 from coneverify.checker.cone import Block, Geometry, Member, symmetric_positions
-from coneverify.checker.exact import as_floats, as_integers
-from coneverify.checker.fields import Index, Matrix, Record
-from coneverify.checker.outcome import Unsupported, expect, require
+from coneverify.checker.exact import as_floats, as_integers, bits
+from coneverify.checker.fields import Dense, Index, Record
+from coneverify.checker.outcome import BYTE, Meter, expect, limit, require
 
 MAX_ORDER = 5000
-MAX_ENTRIES = 50_000_000
 
 
 class CurvedMultiplier(Record, frozen=True):
     """Y = LLᵀ for the block with this number, whose rows are scaled to a largest entry of 1/2 to 1."""
 
     block: Index
-    factor: Matrix
+    factor: Dense
 
 
 def embedding(block: Block) -> tuple[int, Any]:
     """The order of a block's matrix, and the sparse 0-1 map from its rows to the matrix's entries."""
     order = block.side if block.kind == "psd" else block.size
-    if order > MAX_ORDER:
-        raise Unsupported(f"a curved block is past the limit of order {MAX_ORDER}")
+    limit(order <= MAX_ORDER, f"a curved block is past the limit of order {MAX_ORDER}")
     if block.kind == "psd":
         entries, rows = np.arange(order**2), symmetric_positions(order).ravel()
     else:
@@ -45,27 +43,22 @@ def embedding(block: Block) -> tuple[int, Any]:
     return order, sparse.csr_array((np.ones(len(rows)), (entries, rows)), (order**2, block.size))
 
 
-def scaled_block(geometry: Geometry, rows: slice) -> tuple[Ball, int]:
-    """A block's rows on flat vectors, divided by 2ᵉ, and e."""
-    matrix = geometry.A[rows].copy()
-    exponent = int(np.frexp(np.abs(matrix.data).max(initial=0.0))[1])
-    matrix.data = np.ldexp(matrix.data, -exponent)
-    return geometry.on_flat_vectors(matrix), exponent
-
-
 class CurvedNormal:
     """The vector μ with ⟨μ, x⟩ = ⟨LLᵀ, Z(x)⟩, which is not negative on the cone."""
 
-    def __init__(self, geometry: Geometry, block: Block, rows: slice, factor: Any) -> None:
+    def __init__(
+        self, geometry: Geometry, block: Block, rows: slice, factor: Dense, meter: Meter
+    ) -> None:
         is_usable = block.kind in ("soc", "psd") and geometry.is_direct[rows].all()
         require(is_usable, "a curved multiplier needs a second-order or PSD block on x alone")
         order, self.embed = embedding(block)
-        is_factor = isinstance(factor, np.ndarray) and factor.ndim == 2 and len(factor) == order
-        expect(is_factor and 1 <= factor.shape[1] <= order, "a factor does not fit its block")
-        if factor.size * max(geometry.dim, order) > MAX_ENTRIES:
-            raise Unsupported("a curved multiplier is past the checker's limit")
+        expect(len(factor) == order >= factor.shape[1] >= 1, "a factor does not fit its block")
+        scaled, exponents = geometry.direct
+        dense, stored = factor.size * max(geometry.dim, order), int(scaled[rows].nnz)
+        meter.spend(order**3 // 2 + dense * (20 * BYTE + geometry.dim // 8) + stored * geometry.dim)
         self.block, self.rows, self.factor = block, rows, factor
-        self.matrix, self.exponent = scaled_block(geometry, rows)
+        self.matrix = Ball.rounded(scaled[rows], geometry.roundings)
+        self.exponent = int(exponents[rows.start])
         spread = Ball(sparse.kron(sparse.eye_array(order), factor.T, format="csr")) @ Ball(self.embed)
         product = spread @ self.matrix
         self.times_factor = Ball(product.mid.toarray(), product.radius)
@@ -76,11 +69,11 @@ class CurvedNormal:
 class CurvedTerm:
     """The block's part of κ and H at one point."""
 
-    def __init__(self, normal: CurvedNormal, member: Member) -> None:
+    def __init__(self, normal: CurvedNormal, member: Member, meter: Meter) -> None:
         embed, matrix, order = normal.embed, normal.matrix, len(normal.factor)
         self._times_factor = normal.times_factor
         slack, scale = member.slack[normal.rows], member.slack_scale / arb(2) ** normal.exponent
-        self._overlap = _overlap(embed, slack, normal.factor) * scale
+        self._overlap = _overlap(embed, slack, normal.factor, meter) * scale
         floats, size = as_floats(slack)
         at_point = Ball.rounded((embed @ floats).reshape(order, order)) * (scale * arb(2) ** size)
         self._eigenvalues, vectors = np.linalg.eigh(at_point.mid)
@@ -111,9 +104,10 @@ def _share(reach: float) -> arb:
     return arb(min(reach, 1.0) / 4)
 
 
-def _overlap(embed: Any, slack: Any, factor: Any) -> arb:
+def _overlap(embed: Any, slack: Any, factor: Dense, meter: Meter) -> arb:
     """⟨LLᵀ, S⟩, summed exactly because it nearly cancels."""
     integers, exponent = as_integers(factor)
+    meter.spend(embed.nnz * factor.shape[1] * (BYTE // 4) * (200 + bits(integers)))
     entries, sources = embed.tocoo().coords
     rows, columns = np.divmod(entries, len(factor))
     total = slack[sources] @ (integers[rows] * integers[columns]).sum(axis=1)

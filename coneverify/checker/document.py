@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
+import stat
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Final, Literal
 
 import msgspec
 
@@ -21,9 +22,9 @@ from coneverify.checker.fields import (
     encode_field,
 )
 from coneverify.checker.local import LocalProof, Multipliers
-from coneverify.checker.outcome import Malformed, Unsupported
+from coneverify.checker.outcome import InputError, Malformed, limit
 
-FORMAT_VERSION = 1
+FORMAT_VERSION: Final = 1
 MAX_DIM = 5000
 MAX_BYTES = 2**30
 
@@ -106,15 +107,17 @@ def encode(document: Document) -> bytes:
 
 
 def read(path: str | os.PathLike[str]) -> Document:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path must name a certificate file, but is a {type(path).__name__}")
     file = Path(path)
-    if file.stat().st_size > MAX_BYTES:
-        raise Unsupported(f"the file is past the limit of {MAX_BYTES >> 20} MiB")
-    with file.open("rb") as stream:
-        content = stream.read(MAX_BYTES)
+    status = file.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError(f"{file} is a folder or a device, not a certificate file")
+    limit(status.st_size <= MAX_BYTES, f"the file is past the limit of {MAX_BYTES >> 20} MiB")
+    content = file.read_bytes()
     try:
         version = msgspec.json.decode(content, type=_Header).format_version
-        if version > FORMAT_VERSION:
-            raise Unsupported(f"format {version} is later than this checker's, {FORMAT_VERSION}")
+        limit(version == FORMAT_VERSION, f"the format is later than this checker's, {FORMAT_VERSION}")
         return msgspec.json.decode(content, type=Document, dec_hook=decode_field)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise Malformed(f"not a certificate: {ascii(str(error))[1:-1][:300]}") from None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,17 @@ from flint import fmpz_mat
 from scipy import sparse
 
 from coneverify.checker.fields import Integers, Vector
+from coneverify.checker.outcome import BYTE
+
+
+def bits(integers: Any) -> int:
+    """The length of the longest integer."""
+    return max(map(int.bit_length, integers.flat), default=0)
+
+
+def dot_work(left: Integers, right: Integers) -> int:
+    """What a dot product costs."""
+    return len(left) * (100 + bits(left) * bits(right) // 500)
 
 
 def as_integers(values: Any) -> tuple[Integers, int]:
@@ -35,6 +47,15 @@ class ExactMatrix:
     def __init__(self, matrix: Any) -> None:
         self._pattern = sparse.csr_array(matrix)
         self._entries, self.exponent = as_integers(self._pattern.data)
+
+    def work(self, vector: Integers) -> int:
+        """What the product with a vector costs: it holds every term in memory."""
+        terms = self._pattern.nnz + self._pattern.shape[0]
+        return int(terms) * BYTE * (32 + (self._bits + bits(vector)) // 8)
+
+    @cached_property
+    def _bits(self) -> int:
+        return bits(self._entries)
 
     def __matmul__(self, vector: Integers) -> Integers:
         starts = self._pattern.indptr

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from coneverify.checker.outcome import expect
+
 MAX_SIDE = 10_000_000
-MAX_HEX_DIGITS = 65_536
 
 
 class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -19,7 +20,8 @@ class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 Index = Annotated[int, msgspec.Meta(ge=0, le=MAX_SIDE)]
-_Hex = Annotated[str, msgspec.Meta(pattern="^-?0x[0-9a-f]+$", max_length=MAX_HEX_DIGITS)]
+_Hex = Annotated[str, msgspec.Meta(pattern="^-?0x[0-9a-f]+$")]
+_Rows = Annotated[list[list[float]], msgspec.Meta(min_length=1)]
 
 
 class SparseMatrix(Record, frozen=True):
@@ -34,18 +36,22 @@ class SparseMatrix(Record, frozen=True):
 if TYPE_CHECKING:
     Vector: TypeAlias = NDArray[np.float64]
     Integers: TypeAlias = NDArray[np.object_]
+    Dense: TypeAlias = NDArray[np.float64]
     Matrix: TypeAlias = Any
 else:
     # Marker classes, which tell msgspec how each array is stored.
-    Vector, Integers, Matrix = (ABCMeta(name, (), {}) for name in ("Vector", "Integers", "Matrix"))
-    for marker in (Vector, Integers, Matrix):
+    Vector, Integers, Dense, Matrix = (
+        ABCMeta(name, (), {}) for name in ("Vector", "Integers", "Dense", "Matrix")
+    )
+    for marker in (Vector, Integers, Dense, Matrix):
         marker.register(np.ndarray)
-    Matrix.register(sparse.csr_array)
+    Matrix.register(sparse.sparray)
 
 STORED_AS: dict[Any, Any] = {
     Vector: list[float],
     Integers: list[_Hex],
-    Matrix: list[list[float]] | SparseMatrix,
+    Dense: _Rows,
+    Matrix: _Rows | SparseMatrix,
 }
 
 
@@ -65,7 +71,9 @@ def decode_field(marker: Any, value: Any) -> Any:
     if not isinstance(stored, SparseMatrix):
         return np.array(stored, dtype=np.float64)
     places = np.array([stored.rows, stored.columns], dtype=np.int64)
-    matrix = sparse.csr_array((stored.values, tuple(places)), stored.shape, dtype=np.float64)
-    if matrix.nnz != len(stored.values):
-        raise ValueError("a sparse matrix lists a position twice")
+    # Coordinates take no memory for a declared shape, which has not been checked yet.
+    matrix = sparse.coo_array((stored.values, tuple(places)), stored.shape, dtype=np.float64)
+    matrix.sum_duplicates()
+    expect(matrix.nnz == len(stored.values), "a sparse matrix lists a position twice")
+    matrix.eliminate_zeros()
     return matrix

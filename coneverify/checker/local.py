@@ -22,12 +22,11 @@ from coneverify.checker.ball import Ball, Product, is_definite
 from coneverify.checker.cone import Geometry, Member
 from coneverify.checker.copositive import CopositivityProof, check_copositive
 from coneverify.checker.curved import CurvedMultiplier, CurvedNormal, CurvedTerm
-from coneverify.checker.exact import as_floats
-from coneverify.checker.fields import Index, Integers, Matrix, Record, Vector
+from coneverify.checker.exact import as_floats, dot_work
+from coneverify.checker.fields import Dense, Index, Integers, Matrix, Record, Vector
 from coneverify.checker.objective import Objective
-from coneverify.checker.outcome import Unsupported, expect, require
+from coneverify.checker.outcome import Meter, expect, require
 
-MAX_ENTRIES = 50_000_000
 _SHRINK = 1 - 2.0**-18  # covers the rounding of a row's norm
 
 
@@ -35,7 +34,7 @@ class Kink(Record, frozen=True):
     """Rows that vanish at p, and a copositive form in their values."""
 
     rows: list[Index]
-    form: Matrix
+    form: Dense
     proof: CopositivityProof
 
 
@@ -70,6 +69,7 @@ class Rows:
 
     def slack(self, member: Member) -> list[arb]:
         """Each row's value at a member."""
+        Meter().spend(sum(dot_work(cut, member.entries) for cut in self.cuts))
         values = [member.slack_scale * s for s in member.slack[self.own]]
         values += [member.scale * int(cut @ member.entries) for cut in self.cuts]
         return [value / arb(2) ** e for value, e in zip(values, self.exponents, strict=True)]
@@ -79,16 +79,16 @@ class Normal:
     """A combination μ of the constraints. With no negative weight on an inequality, μ ∈ C*."""
 
     def __init__(self, geometry: Geometry, multipliers: Multipliers) -> None:
-        self._geometry = geometry
-        if len(multipliers.cuts) * (geometry.lifted.nnz + geometry.dim) > MAX_ENTRIES:
-            raise Unsupported("the proof has more cuts than the checker's limit")
-        self._cuts = [geometry.implied_row(cut) for cut in multipliers.cuts]
+        self._geometry, meter = geometry, Meter()
+        self._cuts = [geometry.implied_row(cut, meter) for cut in multipliers.cuts]
         self.rows, self.weights = self.select(multipliers.rows), multipliers.weights
         expect(self.weights.shape == (len(multipliers.rows),), "each row needs one weight")
         require((self.rows.is_equality | (self.weights >= 0)).all(), "a weight is negative")
         named, spans = [given.block for given in multipliers.curved], list(geometry.spans())
         expect(_are_increasing_below(named, len(spans)), "blocks must exist, in increasing order")
-        self.curved = [CurvedNormal(geometry, *spans[m.block], m.factor) for m in multipliers.curved]
+        self.curved = [
+            CurvedNormal(geometry, *spans[m.block], m.factor, meter) for m in multipliers.curved
+        ]
         linear = self.rows.matrix.T @ Ball(self.weights[:, None])
         self.vector = sum((part.vector for part in self.curved), linear)
 
@@ -100,14 +100,14 @@ class Normal:
         cuts = [self._cuts[i - height] for i in numbers[len(own) :]]
         is_linear = np.isin(geometry.kinds[own], ("zero", "nonneg"))
         require((is_linear & geometry.is_direct[own]).all(), "a row is not a linear constraint on x")
-        matrix = geometry.A[own]
-        exponents = np.frexp(abs(matrix).max(axis=1).toarray().ravel())[1]
-        matrix.data = np.ldexp(matrix.data, -np.repeat(exponents, np.diff(matrix.indptr)))
-        rounded = [as_floats(cut) for cut in cuts]
-        implied = sparse.csr_array(np.reshape([row for row, _ in rounded], (len(cuts), geometry.dim)))
+        scaled, exponents = geometry.direct
+        matrix, rounded = scaled[own], [as_floats(cut) for cut in cuts]
+        if cuts:
+            implied = np.array([row for row, _ in rounded]) / np.sqrt(geometry.metric)
+            matrix = sparse.vstack([matrix, sparse.csr_array(implied)], format="csr")
         return Rows(
-            geometry.on_flat_vectors(sparse.vstack([matrix, implied])),
-            [*exponents.tolist(), *(exponent for _, exponent in rounded)],
+            Ball.rounded(matrix, geometry.roundings),
+            [*exponents[own].tolist(), *(exponent for _, exponent in rounded)],
             np.r_[geometry.kinds[own] == "zero", np.zeros(len(cuts), bool)],
             own,
             cuts,
@@ -120,7 +120,8 @@ class Inequality:
     def __init__(self, normal: Normal, member: Member) -> None:
         self.normal, self._member = normal, member
         self.rows, self.weights = normal.rows, normal.weights
-        self.curved = [CurvedTerm(part, member) for part in normal.curved]
+        meter = Meter()
+        self.curved = [CurvedTerm(part, member, meter) for part in normal.curved]
 
     def deficit(self, reach: float) -> arb:
         """κ."""
@@ -137,6 +138,7 @@ class Inequality:
         expect(coupling.shape == rows.mid.shape, "the coupling does not fit the rows")
         is_short = _row_norms(coupling) * reach * (1 + 2.0**-20) <= self.weights
         require((is_equality | is_short).all(), "a row's weight does not cover its coupling")
+        coupling = sparse.csr_array(coupling) if sparse.issparse(coupling) else coupling
         return [(rows, Ball(coupling)), *(term.curvature(reach) for term in self.curved)]
 
     def kink_term(self, rows: list[int], form: Any) -> Product:
@@ -161,12 +163,10 @@ class LocalBound:
         return self.reach / (1 + self.reach * self.reach).sqrt()
 
     def enclosure(self) -> arb:
-        """ε: the right side is positive beyond it, so a local maximum lies within it."""
+        """ε: the right side is positive beyond it, so if ε < R a local maximum lies within it."""
         require(self.floor > 0, "the proof has no positive margin")
         root = (self.residual * self.residual + self.floor * self.deficit).sqrt()
-        enclosure = (self.residual + root) / self.floor
-        require(enclosure < self.reach, "the enclosure is not inside the radius")
-        return enclosure
+        return (self.residual + root) / self.floor
 
     def excess(self) -> arb:
         """How much better than p a feasible unit vector within the radius could be."""
@@ -190,8 +190,7 @@ def check_local(
     inequality = Inequality(Normal(geometry, proof.multipliers), member)
     products = inequality.curvature(proof.reach, proof.coupling)
     if (kink := proof.kink) is not None:
-        is_square = isinstance(kink.form, np.ndarray) and kink.form.shape == (len(kink.rows),) * 2
-        expect(is_square and (kink.form == kink.form.T).all(), "a kink's form must be symmetric")
+        expect(len(kink.form) == len(kink.rows), "a kink's form does not fit its rows")
         check_copositive(kink.form, kink.proof)
         products.append(inequality.kink_term(kink.rows, kink.form))
     image = objective.matrix @ member.flat

@@ -40,8 +40,8 @@ class Objective:
     """The rules work with `matrix` = (X − shift·I)/scale, and with values in its units."""
 
     def __init__(self, X: Any) -> None:
-        self.X = X
-        matrix, self.shift, self.exponent = centred(X)
+        self.X = sparse.csr_array(X) if sparse.issparse(X) else X
+        matrix, self.shift, self.exponent = centred(self.X)
         self.scale = arb(2) ** self.exponent
         # Only the diagonal is rounded; other entries can at worst underflow.
         error = Ball.rounded(matrix.diagonal()).radius * 2 + arb(2.0**-1020) * X.shape[0]
@@ -59,16 +59,17 @@ class Objective:
 
     def rounding(self) -> arb:
         """How far a stated value or multiplier may be from the true one, in units of `matrix`."""
-        return (self._size() * self._spread() + self._offset()) * 2.0**-48
+        return (self._size() * self.spread() + self._offset()) * 2.0**-48
 
     def flatness(self) -> arb:
         """The curvature, in units of `matrix`, that counts as zero to within rounding."""
-        return (self._size() ** 2 * self._spread() + self._offset()) * 2.0**-46
+        return (self._size() ** 2 * self.spread() + self._offset()) * 2.0**-46
 
     def _size(self) -> int:
         return int(self.X.shape[0]) + 8
 
-    def _spread(self) -> arb:
+    def spread(self) -> arb:
+        """max(1, ‖matrix‖), in the Frobenius norm."""
         return self.matrix.mid_norm.max(arb(1))
 
     def _offset(self) -> arb:
