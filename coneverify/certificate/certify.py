@@ -73,10 +73,9 @@ class _Case:
         self, quadratic: Quadratic, candidate: Array, labels: Labels | None, tol: float, deadline: float
     ) -> None:
         self.quadratic, self.labels, self.deadline = quadratic, labels, deadline
-        form, names = quadratic.cone.form, labels and [str(label) for label in labels]
-        self.problem = Problem(
-            quadratic.original, form and Form.of(form), candidate, tol, names or None
-        )
+        form = None if quadratic.cone.form is None else Form.of(quadratic.cone.form)
+        names = None if labels is None else [str(label) for label in labels]
+        self.problem = Problem(quadratic.original, form, candidate, tol, names)
         self.finding = locate(quadratic, candidate, tol, deadline)
         self.prover: Prover | None = None
         if quadratic.is_explicit and quadratic.size <= MAX_DIM:

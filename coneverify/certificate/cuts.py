@@ -11,16 +11,15 @@ from scipy import linalg, sparse
 
 from coneverify.arrays import Array, Mask, unit
 from coneverify.certificate.contact import Contact, Scaled
-from coneverify.certificate.witness import exact_point, onto_kernel
+from coneverify.certificate.witness import exact_points, onto_kernel
 from coneverify.checker.cone import Block, Form, Geometry
 from coneverify.checker.exact import as_integers
 from coneverify.checker.fields import Integers
-from coneverify.checker.outcome import Rejected
 from coneverify.errors import LimitError
 from coneverify.search.double_description import generators
 
 _RANK_TOLERANCE = 1e-10
-_MAX_FUNCTIONALS = 1500
+_MAX_FUNCTIONALS = 600
 
 
 class Cuts:
@@ -48,7 +47,7 @@ class Cuts:
             count = int(np.linalg.norm(self._base @ self._on_point) > self._noise)
             return self._base[None][:count], np.ones(count)
         moves = np.vstack([moves, -moves])
-        steps = 1 / np.maximum(1.25 * self._drain(moves), 1.0)
+        steps = 1 / np.maximum(1.25 * self._drain(moves), 1 / len(moves))
         opposite = np.roll(steps, len(steps) // 2)
         return self._base + steps[:, None] * moves, 2 * opposite / (steps + opposite) / len(steps)
 
@@ -63,25 +62,36 @@ class Cuts:
         cuts += (2 * self._drain(cuts) + 1)[:, None] * self._base
         return np.asarray(cuts[np.linalg.norm(cuts @ self._on_point, axis=1) > _RANK_TOLERANCE])
 
+    def strictly(self, cuts: Array, deadline: float) -> list[Integers]:
+        """Integer multipliers of the cone's rows, in K* and with Bᵀy = 0, beside each cut.
+
+        Rows that a cut leaves out get a trace of weight, which keeps the numbers short.
+        """
+        dual = Scaled(_dual_geometry(self._contact.scaled))
+        balanced = unit(cuts @ self._contact.functionals) if len(cuts) else cuts
+        is_shared = not self._contact.groups  # in a polyhedral cone all cuts lie on one face
+        batches = [balanced] if is_shared and len(cuts) else balanced[:, None]
+        found = [
+            y
+            for ys in batches
+            for y in exact_points(Contact(dual, unit(ys.sum(0))), ys, None, deadline)
+        ]
+        return [self._unbalanced(y) for y in found]
+
     def exactly(self, cuts: Array) -> list[Integers]:
-        """Integer multipliers of the cone's rows, in K* and with Bᵀy = 0, beside each cut."""
+        """The same for cuts of linear rows, but with no weight outside each cut's own rows."""
         scaled = self._contact.scaled
         geometry = scaled.geometry
-        balanced = cuts @ self._contact.functionals
-        multipliers = np.ldexp(balanced, -scaled.exponents)
-        if not np.isin(geometry.kinds[balanced.any(axis=0)], ("zero", "nonneg")).all():
-            dual = Scaled(_dual_geometry(geometry))
-            found = [exact_point(Contact(dual, unit(y)), tight=False) for y in multipliers]
-            return [_required(y) for y in found]
-        exact = as_integers(multipliers)[0]
-        supports, numbers = np.unique(
-            (balanced != 0) | (geometry.kinds == "zero"), axis=0, return_inverse=True
-        )
-        for number, support in enumerate(supports):
-            places = np.ix_(numbers.ravel() == number, support)
+        exact = [self._unbalanced(as_integers(y)[0]) for y in cuts @ self._contact.functionals]
+        for y in exact:
+            support = (y != 0) | (geometry.kinds == "zero")
             columns = scaled.matrix[support][:, geometry.dim :].T
-            exact[places] = _required(onto_kernel(geometry.B[support].T, columns, exact[places]))
-        return list(exact)
+            y[support] = onto_kernel(geometry.B[support].T, columns, y[support][None])[0]
+        return exact
+
+    def _unbalanced(self, multipliers: Integers) -> Integers:
+        exponents = self._contact.scaled.exponents
+        return multipliers << (exponents.max() - exponents).astype(object)
 
     def _moves(self) -> Array:
         """Changes of the firm weights that keep Bᵀy = 0, with orthonormal effects on x."""
@@ -102,14 +112,9 @@ class Cuts:
         )
 
 
-def _required(found: Integers | None) -> Integers:
-    if found is None:
-        raise Rejected("no exact cut was found")
-    return found
-
-
-def _dual_geometry(geometry: Geometry) -> Geometry:
-    """{y ∈ K* : Bᵀy = 0}, as a cone in which to find exact points."""
+def _dual_geometry(scaled: Scaled) -> Geometry:
+    """{y ∈ K* : Bᵀy = 0} for the balanced rows, as a cone in which to find exact points."""
+    geometry = scaled.geometry
     maps = []
     for block in geometry.blocks:
         if block.kind == "psd":
@@ -120,7 +125,9 @@ def _dual_geometry(geometry: Geometry) -> Geometry:
             maps.append(sparse.diags_array([1 / block.alpha, 1 / (1 - block.alpha), 1 + 2.0**-50]))
         else:
             maps.append(sparse.eye_array(block.size) * (block.kind != "zero"))
-    rows = sparse.csr_array(sparse.vstack([sparse.block_diag(maps), geometry.B.T]))
+    rows = sparse.csr_array(
+        sparse.vstack([sparse.block_diag(maps), scaled.matrix[:, geometry.dim :].T])
+    )
     rows.eliminate_zeros()
     cancelling = [Block("zero", geometry.B.shape[1])] if geometry.B.shape[1] else []
     return Geometry(Form(rows, rows[:, :0], [*geometry.blocks, *cancelling], np.ones(rows.shape[1])))

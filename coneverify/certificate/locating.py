@@ -33,7 +33,7 @@ class Finding:
 
 
 def locate(quadratic: Quadratic, candidate: Array, tol: float, deadline: float) -> Finding:
-    """Polish the candidate. It is refuted only if ascent, too, finds nothing stationary within `tol`."""
+    """Polish the candidate. It is refuted only if ascent too finds nothing stationary within `tol`."""
     nearest = quadratic.cone.project_flat(candidate)
     if (outside := float(norms(candidate - nearest))) > tol or not nearest.any():
         reason = f"v is {outside:.2g} outside the cone, which is more than tol = {tol:g}"
@@ -44,7 +44,7 @@ def locate(quadratic: Quadratic, candidate: Array, tol: float, deadline: float) 
     start = climbed = candidate if np.array_equal(nearest, candidate) else unit(nearest)
     targets = []
     for steps in (0, *_ASCENT_STEPS):
-        climbed = ascend(quadratic, climbed[None], steps)[0] if steps else climbed
+        climbed = ascend(quadratic, climbed[None], steps, tolerance=0.0)[0] if steps else climbed
         if has_left := norms(climbed - candidate) > 4 * tol:
             break
         polished = polish(quadratic, climbed, deadline)

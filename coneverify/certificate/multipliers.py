@@ -27,7 +27,8 @@ class Support:
 class Decomposition:
     """Multipliers of maximal support for the flat vector `target`, at a contact."""
 
-    def __init__(self, contact: Contact, target: Array, noise: float) -> None:
+    def __init__(self, contact: Contact, target: Array, noise: float, deadline: float) -> None:
+        self._deadline = deadline
         self._contact, self._noise, geometry = contact, noise, contact.scaled.geometry
         self._weights = contact.multipliers(np.r_[target, np.zeros(geometry.B.shape[1])], noise)
         self._is_row = np.arange(len(self._weights)) < len(contact.rows)
@@ -59,7 +60,7 @@ class Decomposition:
         cuts = Cuts(contact, weights, ~self._is_direct, self._noise)
         combinations, portions = cuts.around_multiplier(spread)
         at_kink = cuts.at_kink() if (is_weak & ~is_own).any() else combinations[:0]
-        exact = cuts.exactly(np.vstack([combinations, at_kink]))
+        exact = cuts.strictly(combinations, self._deadline) + cuts.exactly(at_kink)
         numbers = list(range(len(geometry.kinds), len(geometry.kinds) + len(exact)))
         held, loose = numbers[: len(portions)], numbers[len(portions) :]
         # The checker rescales each cut, so its weight is read off the rescaled row.

@@ -54,7 +54,7 @@ class Prover:
         def parts() -> Iterator[Proof]:
             nearest = self._quadratic.cone.project_flat(self._point)
             normal = unit(nearest - self._point)
-            decomposition = Decomposition(self._contact_at(nearest), normal, 1e-12)
+            decomposition = Decomposition(self._contact_at(nearest), normal, 1e-12, self._deadline)
             yield Proof(separation=decomposition.support(spread=False).multipliers)
 
         return self._submit(parts)
@@ -63,7 +63,7 @@ class Prover:
         def parts() -> Iterator[Proof]:
             contact = self._contact_at(better_point)
             for tight in (False, True):
-                yield Proof(better_point=_exact(contact, tight=tight), is_ascent=is_ascent or None)
+                yield Proof(better_point=exact_point(contact, tight=tight), is_ascent=is_ascent or None)
 
         return self._submit(parts, better_point)
 
@@ -113,16 +113,16 @@ class Prover:
     ) -> Iterator[Proof]:
         quadratic, self.hint = self._quadratic, None
         value, multiplier = quadratic.value_and_multiplier(self._point)
-        decomposition = Decomposition(self._contact, multiplier, quadratic.noise)
+        decomposition = Decomposition(self._contact, multiplier, quadratic.noise, self._deadline)
         # First as if there were no kink; then by cases on the rows with no weight, or with little.
         thresholds: dict[int, float | None] = {0: None}
         for weak in (quadratic.noise, _WEAK) if quadratic.size <= _MAX_DENSE else ():
             thresholds.setdefault(decomposition.count_weak(weak), weak)
         for threshold in thresholds.values():
             support = decomposition.support(threshold)
-            point = exact_point(self._contact, support.pinned)
-            if point is None or (threshold is not None and not support.weak_rows):
+            if threshold is not None and not support.weak_rows:
                 continue
+            point = exact_point(self._contact, support.pinned)
             member = self._scaled.geometry.member(point)
             inequality = Inequality(Normal(self._scaled.geometry, support.multipliers), member)
             model = Model(self.examination.objective, inequality, member.flat, value)
@@ -138,10 +138,11 @@ class Prover:
         kink, extra = None, []
         if support.weak_rows:
             level = 2 * floor if floor > 0 else floor / 2
-            kink = split_cases(model, support.weak_rows, is_firm, level, self._deadline)
-            if not isinstance(kink, Kink):
-                self.hint = kink
+            found = split_cases(model, support.weak_rows, is_firm, level, self._deadline)
+            if not isinstance(found, Kink):
+                self.hint = found
                 return
+            kink = found
             extra = [model.inequality.kink_term(kink.rows, kink.form)]
         longest = np.inf if floor > 0 else 1.0
         plain = model.plain_reach(floor, extra, self._deadline)
@@ -163,10 +164,10 @@ class Prover:
     def _level_point(self, test: SecondOrder) -> Integers:
         require(test.level_point is not None, "no level point was found")
         assert test.level_point is not None
-        return _exact(self._contact_at(test.level_point))
+        return exact_point(self._contact_at(test.level_point))
 
     def _exact_point(self) -> Integers:
-        return _exact(self._contact) if self.proof.point is None else self.proof.point
+        return exact_point(self._contact) if self.proof.point is None else self.proof.point
 
     @cached_property
     def _scaled(self) -> Scaled:
@@ -187,10 +188,3 @@ class Prover:
         if auxiliary.size:
             auxiliary = self._projector.lift(point)[1] / auxiliary
         return Contact(self._scaled, np.r_[point, auxiliary])
-
-
-def _exact(contact: Contact, tight: bool = True) -> Integers:
-    point = exact_point(contact, tight=tight)
-    if point is None:
-        raise Rejected("no exact point was found")
-    return point

@@ -16,7 +16,6 @@ from coneverify.arrays import Array
 from coneverify.atomic import write_atomically
 from coneverify.checker.ball import at_least, at_most
 from coneverify.checker.document import (
-    FORMAT_VERSION,
     MAX_BYTES,
     MAX_DIM,
     Document,
@@ -39,7 +38,7 @@ _SHOWN_ENTRIES = 6
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Certificate(Report):
-    """A verdict on a candidate. Points have the cone's shape, and distances are between unit vectors."""
+    """A verdict on a candidate. Points have the cone's shape; distances are between unit vectors."""
 
     verdict: Verdict
     is_local_max: bool | None
@@ -80,7 +79,7 @@ class Certificate(Report):
             if X.shape[0] > MAX_DIM:
                 raise LimitError(f"a LinearOperator of more than {MAX_DIM} rows cannot be saved")
             problem = msgspec.structs.replace(document.problem, X=np.asarray(X @ np.eye(X.shape[0])))
-            document = Document(FORMAT_VERSION, problem, document.claim, document.proof)
+            document = msgspec.structs.replace(document, problem=problem)
         content = encode(document)
         if len(content) > MAX_BYTES:
             raise LimitError(f"the certificate is past the limit of {MAX_BYTES >> 20} MiB for a file")

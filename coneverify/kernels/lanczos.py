@@ -22,7 +22,7 @@ def least_eigenpair(
 ) -> tuple[float, float, Array]:
     """A Ritz value, how far below it the least eigenvalue may be, and its vector, from a random start.
 
-    Lanczos steps go on until the pair has converged. In a dense spectrum that is slow, so they also stop
+    Lanczos steps go on until the pair converges. In a dense spectrum that is slow, so they also stop
     once the sign is clear by Kuczyński and Woźniakowski's bound, which needs no gap.
     """
     diagonal, beside, kept = [], [], []

@@ -26,6 +26,12 @@ _MAX_PRODUCTS = 3000
 _SOFT = 1e-9
 
 
+def range_of(jacobian: Jacobian) -> Jacobian:
+    """The projector onto the directions in which the projection moves."""
+    moves = np.where(jacobian.weights > _RIGID, 1.0, 0.0)
+    return Jacobian(jacobian.basis, moves, float(jacobian.rest > _RIGID))
+
+
 class Face:
     """The operator, in coordinates of the subspace. With `curved=False`, H is left out."""
 
@@ -46,7 +52,7 @@ class Face:
         else:  # most of the space is free, so its own coordinates serve
             self._basis = sparse.eye_array(len(point), format="csr")
             self._curvature = Jacobian(jacobian.basis, bends, curvature(jacobian.rest))
-            self._free = Jacobian(jacobian.basis, 1.0 * (jacobian.weights > _RIGID), 1.0)
+            self._free = range_of(jacobian)
         self.size = int(self._basis.shape[1])
         self.dimension = round(self._free.trace()) - 1
         anchor = self._free @ (self._basis.T @ point)

@@ -14,6 +14,8 @@ from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
 
 _MAX_STEPS = 40
 _PATIENCE = 6
+_BLURRED = 1e-6  # X is so nearly a multiple of I that a step would follow its rounding
+_STALLED = 1e-10  # where rows are this nearly parallel, the residual stops at their angle
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ def polish(quadratic: Quadratic, point: Array, deadline: float = np.inf) -> Poli
         residual = float(np.linalg.norm(move))
         if not projected.any():
             break
+        if count == 0 and _BLURRED < step * quadratic.shift_noise >= residual:
+            return Polished(point, residual, converged=True, is_late=False)
         stalled = 0 if residual < least / 2 else stalled + 1
         if residual < least:
             # A start that is stationary to the last bit keeps its exact zeros and ties.
@@ -53,4 +57,4 @@ def polish(quadratic: Quadratic, point: Array, deadline: float = np.inf) -> Poli
         face = Face(quadratic, projected, value, cone.derivative_flat(pushed))
         right_side = move / step + quadratic.apply(move) - value * move
         point = unit(projected + face.solve(right_side, damping=residual / step))
-    return Polished(best, least, least <= tolerance, time.monotonic() > deadline)
+    return Polished(best, least, least <= max(tolerance, _STALLED), time.monotonic() > deadline)

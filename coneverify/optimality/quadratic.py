@@ -128,7 +128,8 @@ def _symmetric_copy(X: Matrix, tolerance: float, name: str) -> Matrix:
     if skew > tolerance * np.ldexp(1.0, centred(X)[2] - 1) + tolerance**2 * 1e5 * abs(X).max():
         i, j = np.unravel_index(abs(X - X.T).argmax(), X.shape)
         raise InputError(
-            f"{name} is not symmetric: {name}[{i}, {j}] is {X[i, j]} but {name}[{j}, {i}] is {X[j, i]}. "
+            f"{name} is not symmetric: {name}[{i}, {j}] is {X[i, j]} "
+            f"but {name}[{j}, {i}] is {X[j, i]}. "
             f"If only the quadratic form matters, pass ({name} + {name}.T)/2"
         )
     return symmetrised(X)

@@ -14,7 +14,7 @@ import numpy as np
 
 from coneverify.arrays import Array, unit
 from coneverify.cones.jacobian import Jacobian
-from coneverify.optimality.face import Face
+from coneverify.optimality.face import Face, range_of
 from coneverify.optimality.neighbours import STEPS, Neighbourhood
 from coneverify.optimality.quadratic import Quadratic
 
@@ -65,6 +65,7 @@ class Probe(Neighbourhood):
         self._cone, self._random = quadratic.cone, np.random.default_rng(0)
         self._pushed = point - self.multiplier / quadratic.norm
         self._base = self._cone.project_flat(self._pushed)
+        self._here = self._cone.derivative_flat(self._pushed)
         form = self._cone.form
         self._is_polyhedral = form is not None and form.is_polyhedral
         # Without a form, derivatives are differences, and a probe has to reach past their step.
@@ -76,7 +77,7 @@ class Probe(Neighbourhood):
         if self._at_kink:
             self._lower, self._directions = self._explore_kink()
         else:
-            self._lower = self._softest(self._cone.derivative_flat(self._pushed), off_point=False)
+            self._lower = self._softest(self._here, off_point=False)
             self._directions = [self._lower]
         return self._conclusion()
 
@@ -102,7 +103,7 @@ class Probe(Neighbourhood):
         )
 
     def _descend_from(self, push: Array) -> list[_Direction]:
-        """Critical directions of falling margin: projected gradient steps, and jumps to eigenvectors."""
+        """Critical directions of falling margin, by gradient steps and jumps to eigenvectors."""
         found: list[_Direction] = []
         pushes = [push]
         for _ in range(_SEARCH_STEPS):
@@ -135,7 +136,7 @@ class Probe(Neighbourhood):
                 break
         if not directions or not is_settled:
             # Multipliers below the probe's reach look like kinks; the face at y itself knows better.
-            here = self._softest(self._cone.derivative_flat(self._pushed))
+            here = self._softest(self._here)
             if np.isfinite(here.margin) and self._is_critical(here, tolerance=1e-4):
                 directions.append(here)
         return lower, directions
@@ -147,11 +148,11 @@ class Probe(Neighbourhood):
         return (self._cone.project_flat(self._pushed + step * pushes) - self._base) / step
 
     def _is_kink(self) -> bool:
-        """Whether P fails to be additive. Where curved faces meet it is odd, yet not linear."""
-        first, second = self._noise(3), self._noise(3)
-        changes = self._change(np.vstack([first, second, -first - second]), self._reach)
-        allowed = 1e-2 if self._by_differences else 1e-4
-        return bool(np.abs(changes.reshape(3, 3, -1).sum(axis=0)).max() > allowed)
+        """Whether the derivative at y fails to predict P a short way off."""
+        pushes = self._noise(3)
+        pushes = np.vstack([pushes, -pushes])
+        misfit = self._change(pushes, self._reach) - (self._here @ pushes.T).T
+        return bool(np.abs(misfit).max() > (1e-2 if self._by_differences else 1e-4))
 
     def _derivative_towards(self, push: Array) -> Jacobian:
         length = self._reach * np.sqrt(self.quadratic.size)
@@ -180,7 +181,7 @@ class Probe(Neighbourhood):
 
     @staticmethod
     def _in_doubt(vectors: Array, jacobian: Jacobian, widest: bool) -> Array:
-        free = Jacobian(jacobian.basis, 1.0 * (jacobian.weights > 1e-7), 1.0 * (jacobian.rest > 1e-7))
+        free = range_of(jacobian)
         return np.asarray((free.complement() if widest else free) @ vectors.T).T
 
     def _error(self, off_point: bool) -> float:
@@ -219,9 +220,12 @@ class Probe(Neighbourhood):
 
     def _is_critical(self, direction: _Direction, tolerance: float = 1e-2) -> bool:
         """Whether the direction is open at a far finer scale too: no small multiplier blocks it."""
-        move = np.where(np.abs(direction.move) > 1e-14, direction.move, 0.0)
-        if self._is_polyhedral and self.multiplier @ move > self.slope_noise(move):
-            return False
+        if self._is_polyhedral:
+            # The part that leaves the face is judged alone, so that the rest cannot hide its slope.
+            for part in (direction.move, direction.move - self._here @ direction.move):
+                part = np.where(np.abs(part) > 1e-14, part, 0.0)
+                if self.multiplier @ part > self.slope_noise(part):
+                    return False
         step = max(_FINE_STEP, 100 * self.quadratic.noise)
         change = self._change(direction.push, step)
         return bool(np.linalg.norm(change - direction.move) <= tolerance + 1e-15 / step)

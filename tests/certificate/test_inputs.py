@@ -50,7 +50,7 @@ def test_bad_options_are_named(option):
 
 
 def test_asymmetry_from_rounding_is_accepted(tmp_path):
-    for rounded in (X + [[0, 2e-16], [0, 0]], (X + [[0, 2e-7], [0, 0]]).astype(np.float32)):
+    for rounded in (X + 2e-16 * np.eye(2, k=1), (X + 2e-7 * np.eye(2, k=1)).astype(np.float32)):
         certify(rounded, [1, 0], Orthant(2)).save(tmp_path / "c.json")
         assert verify(tmp_path / "c.json", X=rounded).status == "verified"
 

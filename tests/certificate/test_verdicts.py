@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from scipy.linalg import block_diag, circulant
+from scipy.sparse.linalg import aslinearoperator
 from sklearn.datasets import load_digits
 
 from coneverify import Cone, certify, maximize
@@ -193,3 +194,24 @@ def test_a_large_sparse_matrix_is_certified_numerically():
     certificate = certify(X, np.eye(1, n)[0], Orthant(n))
     assert (certificate.verdict, certificate.proved) == ("strict_local_max", False)
     assert certificate.margin == pytest.approx(1, abs=1e-2)
+
+
+@pytest.mark.parametrize("angle", [1e-9, 1e-11, 1e-13])
+def test_nearly_parallel_rows_do_not_pass_for_an_edge(angle):
+    # The second row binds only where x₂ > 1e-5, so x₂ is free to move, and the value rises with it.
+    cone = Polyhedral([[0, 1, 0], [1e-5 * angle, 1, -angle]])
+    X = np.array([[0.0, -1, 0], [-1, 0, 0], [0, 0, 1]])
+    for matrix in (X, aslinearoperator(X)):
+        assert certify(matrix, [1, 0, 0], cone).is_local_max is not True
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_direction_almost_in_the_face_cannot_hide_a_small_multiplier(seed):
+    rotation = np.linalg.qr(np.random.default_rng(seed).normal(size=(3, 3)))[0]
+    X = rotation.T @ [[0, 0, -3e-13], [0, -1e-4, 0.3], [-3e-13, 0.3, 0]] @ rotation
+    assert certify(X, rotation[0], Polyhedral(rotation[2:])).is_local_max is not False
+
+
+def test_rounding_on_a_multiple_of_the_identity_is_a_plateau():
+    noise = np.random.default_rng(0).normal(size=(3, 3))
+    assert certify(0.876 * np.eye(3) + 3e-17 * (noise + noise.T), [1, 2, 3], Orthant(3)).is_local_max
