@@ -9,8 +9,10 @@ with needs_extra("plot"):
     from coneverify.plot.landscape import objective
     from coneverify.plot.results import certificate, maximum
     from coneverify.plot.solids import cone, cones
+    from coneverify.plot.style import Picture
 
 __all__ = [
+    "Picture",
     "certificate",
     "cone",
     "cones",

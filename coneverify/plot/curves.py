@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from coneverify.arrays import Array, Seed, real_array
+from coneverify.arrays import Array, Indices, Seed, real_array
 from coneverify.cones.base import Cone
 from coneverify.errors import InputError
 from coneverify.geometry import (
@@ -120,7 +120,7 @@ def _band(ax: Axes, betas: Array, means: Array, errors: Array, colour: str, look
     return ax.plot(betas, means, look, color=colour, lw=3, ms=8, mew=2)[0]
 
 
-def _bulk(values: Array) -> Array:
+def _bulk(values: Array) -> Indices:
     """Every dimension if there are few, and otherwise those around all but a sliver of the mass."""
     if values.size <= 25:
         return np.arange(values.size)
@@ -131,6 +131,6 @@ def _bulk(values: Array) -> Array:
 def _within(value: float, interval: tuple[float, float] | Array) -> str:
     error = max(value - interval[0], interval[1] - value)
     if not error > 1e-9 * value:
-        return number(value, 6)
+        return number(value, max(4, len(str(int(value))) + 1))
     decimals = max(-int(np.floor(np.log10(error))), 0)
     return f"{value:.{decimals}f} ± {error:.{decimals}f}"

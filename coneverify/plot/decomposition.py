@@ -30,7 +30,7 @@ def moreau(cone: Cone, y: ArrayLike, *, view: View | None = None, ax: Axes | Non
     if cone.ambient_dim <= 3:
         return _arrows(canvas(ax, SIZE), cone, padded(parts) / (norms(flat) or 1), view)
     points = cone.unflatten(parts)
-    layout, size = ("abc", (14, 4.2)) if points.ndim == 3 else ("a;b;c", (9, 7.5))
+    layout, size = ("abc", (14, 5)) if points.ndim == 3 else ("a;b;c", (9, 7.5))
     axes = list(panels(ax, layout, size).values())
     names = ("y", "P(y), in the cone", "y − P(y), in the polar")
     for panel, point, length, name, colour in zip(

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -43,7 +45,9 @@ def draw_entries(
         named = _named_places(values)
         names = [shortened(labels[place]) for place in named]
         is_crowded = len(names) * max(map(len, names)) > 50
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+        slant: dict[str, Any] = (
+            {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+        )
         ax.set_xticks(named, names, **PLAIN, **slant)
         ax.tick_params(axis="x", labelsize=SMALL - 3 * (len(names) > 16))
 

@@ -53,21 +53,26 @@ def order(
         heights = heights[align(labels, nodes, "values")]
     spots = _layers(len(nodes), edges) if positions is None else _given(positions, nodes)
 
-    ax = style.canvas(ax, (7.5, 6.2))
+    names = [style.shortened(node) for node in nodes] if len(nodes) <= _MOST_NAMES else []
+    ax = style.canvas(ax, _room_for(names, spots))
     _draw_edges(ax, spots, edges, heights)
-    size = min(900.0, 20_000 / len(nodes))
-    rim = {"edgecolors": style.INK, "linewidths": min(1.2, size / 200)}
+    size = min(900.0, (14_000 if names else 30_000) / len(nodes))
+    rim = {"edgecolors": style.INK, "linewidths": 1.2 * bool(names)}
     dots = ax.scatter(spots[:, 0], spots[:, 1], size, heights, cmap="viridis", zorder=3, **rim)  # type: ignore[arg-type]
     style.colour_bar(ax, dots)
-    if len(nodes) <= _MOST_NAMES:
-        for node, spot in zip(nodes, spots, strict=True):
-            name, gap = style.shortened(node), 3 + np.sqrt(size) / 2
-            style.tag(
-                ax, name, spot, np.array([0.0, -1.0]), gap, fontsize=style.SMALL - len(nodes) // 12
-            )
+    below, gap = np.array([0.0, -1.0]), 2 + np.sqrt(size) / 2
+    for name, spot in zip(names, spots, strict=False):
+        style.tag(ax, name, spot, below, gap, fontsize=style.SMALL - len(nodes) // 12)
     ax.margins(0.12)
     ax.set_axis_off()
     return style.figure_of(ax)
+
+
+def _room_for(names: list[str], spots: Array) -> tuple[float, float]:
+    """A figure size in inches, which grows so that rows and columns of names do not collide."""
+    rows, columns = np.unique(spots[: len(names), 1], return_counts=True)
+    width = 0.115 * columns.max(initial=0) * max(map(len, names), default=0) + 2.5
+    return float(np.clip(width, 7.5, 14)), float(np.clip(0.8 * len(rows) + 0.6, 6.2, 10))
 
 
 def _draw_edges(ax: Axes, spots: Array, edges: Indices, heights: Array) -> None:

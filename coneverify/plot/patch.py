@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import permutations, product
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from coneverify.cones.base import Cone
 from coneverify.errors import InputError
 from coneverify.geometry.oracles import checked_cone
 
-_PROBES = 150
 _ZERO = 1e-6  # loose enough for a projection that comes from a solver
 _SAG = 1e-4  # how far a chord may fall short of the boundary, relative to the patch's size
 _ROUNDS = 12
@@ -35,6 +35,11 @@ class Patch:
     """Span 3: the boundary, anticlockwise and closed; empty for all of space. Else: the patch."""
     corners: Array
     """The rays at which the boundary turns sharply or ends."""
+
+    @property
+    def size(self) -> float:
+        """The largest angle from the centre."""
+        return float(angle(self.rim, self.centre).max()) if len(self.rim) else np.pi
 
     def mesh(self, rings: int) -> tuple[Array, Indices]:
         """For span 3, unit vectors on rings from the centre out to the rim, and their triangles."""
@@ -71,15 +76,16 @@ def trace(cone: Cone) -> Patch:
             f"only a cone in up to 3 dimensions can be drawn, and this one lies in {dim}; "
             "cone.preimage(M), with three columns in M, is a slice that can"
         )
-    project, probes = partial(_project, cone), unit(np.random.default_rng(0).normal(size=(_PROBES, 3)))
-    probes = np.r_[probes, -probes]
+    project, probes = partial(_project, cone), _probes()
     images = project(probes)
     _, sizes, basis = np.linalg.svd(images, full_matrices=False)
     span, nothing = int((sizes > _ZERO * np.sqrt(len(probes))).sum()), np.empty((0, 3))
     # The mean of P(g) is inside both the cone and its dual, and is zero only for a subspace.
     mean = images.mean(axis=0)
     is_subspace = bool(np.linalg.norm(mean) < _ZERO / 10)
-    centre = basis[0] if is_subspace else unit(mean)
+    centre = unit(mean) if not is_subspace else unit(np.ones(3)) if span == 3 else basis[0]
+    if is_subspace and span == 2 == dim:
+        centre = -np.eye(3)[0]  # the circle then starts and ends on the first axis
     if span < 2:
         ends = np.array([centre, -centre])[: span * (1 + is_subspace)]
         return Patch(span, centre, ends, ends)
@@ -96,6 +102,13 @@ def trace(cone: Cone) -> Patch:
         return Patch(3, centre, nothing, nothing)
     is_outside = np.linalg.norm(probes - images, axis=1) > _ZERO
     return _solid(project, centre, _directions(images[is_outside]))
+
+
+def _probes() -> Array:
+    """Directions with the symmetries of a cube, so that a symmetric cone gets a symmetric picture."""
+    seeds = unit(np.abs(np.random.default_rng(0).normal(size=(6, 3))))
+    orders, signs = permutations(range(3)), product((1, -1), repeat=3)
+    return np.vstack([seeds[:, order] * sign for order, sign in product(orders, signs)])
 
 
 def _project(cone: Cone, vectors: Array) -> Array:
@@ -121,10 +134,11 @@ def _solid(project: Callable[[Array], Array], centre: Array, boundary: Array) ->
         outward = unit(np.cross(following, polygon))
         # Mostly along the normal, so that a corner beyond the chord is what the projection finds.
         found = unit(project(outward + 0.05 * unit(polygon + following)))
-        is_beyond = np.vecdot(found, outward) > _SAG * size
-        if not is_beyond.any():
+        gains = np.vecdot(found, outward) / size
+        is_last = gains.max() < _SAG  # then smaller gains count too, which lands on blunt corners
+        polygon = _in_order(np.r_[polygon, found[gains > _SAG / (100 if is_last else 1)]], centre, size)
+        if is_last:
             break
-        polygon = _in_order(np.r_[polygon, found[is_beyond]], centre, size)
     following = np.roll(polygon, -1, axis=0)
     outward = unit(np.cross(following, polygon))
     turns = angle(outward, np.roll(outward, 1, axis=0))

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from coneverify.certificate.result import Certificate
+from coneverify.checker.document import Verdict
 from coneverify.plot.entries import draw_entries
 from coneverify.plot.style import (
     BLUE,
@@ -57,8 +58,11 @@ def certificate(certificate: Certificate, *, ax: Axes | None = None) -> Figure:
         ("λ at v", c.value, BLUE),
         ("λ − margin", None if margin is None else c.value - margin, GREEN),
     ]
-    _ladder(axes["s"], [row for row in rows if row[1] is not None and math.isfinite(row[1])], c.value)
+    finite = [row for row in rows if row[1] is not None and math.isfinite(row[1])]
+    _ladder(axes["s"], finite, c.value, size)
     notes = ["no margin" if c.margin is None else f"margin {number(c.margin).replace('inf', '∞')}"]
+    if c.verdict is Verdict.PLATEAU:
+        notes = ["margin 0 to within rounding"]
     if c.scope == "global":
         notes.append({True: "global", False: "not global", None: "global undecided"}[c.is_global])
     heading(axes["s"], f"{str(c).splitlines()[0]}\n{', '.join(notes)}")
@@ -91,14 +95,16 @@ def maximum(result: Maximum, *, ax: Axes | None = None) -> Figure:
     return figure_of(axes["v"])
 
 
-def _ladder(ax: Axes, rows: list[tuple[str, Any, str]], reference: float) -> None:
-    """Named values, one a row, each joined to the line at `reference`."""
+def _ladder(ax: Axes, rows: list[tuple[str, Any, str]], reference: float, scale: float = 0.0) -> None:
+    """Named values, each joined to the line at `reference`. Gaps far below `scale` stay small."""
     offsets = [value - reference for _, value, _ in rows]
     spread = max(map(abs, offsets), default=0.0)
-    # Differences that are mere rounding are not magnified.
-    reach = max(spread, 1e-6 * abs(reference)) or 1.0
-    texts = numbers([value for _, value, _ in rows], reach if spread > 1e-6 * abs(reference) else 0)
+    scale = max(scale, abs(reference))
+    reach = spread if spread > 1e-6 * scale else scale or 1.0
+    plain, *texts = numbers([reference, *(value for _, value, _ in rows)], reach)
     for height, ((name, _, colour), offset, text) in enumerate(zip(rows, offsets, texts, strict=True)):
+        if offset and text == plain:
+            text += f" {'+' if offset > 0 else '−'} {number(abs(offset), 1)}"
         place = np.array([offset / reach, height])
         ax.plot(
             [0, place[0]],

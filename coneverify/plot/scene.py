@@ -7,7 +7,7 @@ edges, and every picture fits ordinary axes.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,6 +15,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_hex, to_rgb, to_rgba
 from matplotlib.patches import FancyArrowPatch, Polygon
 from matplotlib.patches import Patch as Swatch
+from numpy.typing import ArrayLike
 from scipy.spatial import ConvexHull
 
 from coneverify.arrays import Array, Mask, real_array, unit
@@ -57,7 +58,10 @@ class Scene:
         ax.set_aspect("equal")
         ax.set_axis_off()
         ax.margins(0.06)
-        reached = np.vstack([np.full(3, -0.2), sights, *(b.radius * b.patch.rim for b in bodies)])
+        ax.update_datalim([(0, -0.2), (0, 0.2)])
+        reached = np.vstack(
+            [np.full(3, -0.2), sights, *(b.apex + b.radius * b.patch.rim for b in bodies)]
+        )
         axes = zip(_axis_names(cone), _AXIS_LENGTH * np.eye(3), reached.min(axis=0), strict=False)
         for name, axis, lowest in axes:
             self.line(np.array([0.8 * lowest * axis, axis]), color=GREY, lw=0.9, zorder=0)
@@ -71,17 +75,25 @@ class Scene:
         """Where points of space fall on the page."""
         return padded(points) @ self.camera[:2].T
 
-    def line(self, points: Array, **style: object) -> None:
-        self.ax.plot(*self.seen(points).T, **style)  # type: ignore[arg-type]
+    def line(self, points: Array, **style: Any) -> None:
+        self.ax.plot(*self.seen(points).T, **style)
 
     def arrow(self, tip: Array, name: str, colour: str) -> None:
         """A named arrow from the origin."""
         x, y = end = self.seen(tip)
-        colour = to_hex(np.multiply(to_rgb(colour), 0.7))  # to stand out from a cone of that colour
-        style = {"color": colour, "lw": 3, "mutation_scale": 22, "shrinkA": 0, "shrinkB": 0}
+        colour = to_hex(
+            tuple(0.7 * np.array(to_rgb(colour)))
+        )  # to stand out from a cone of that colour
+        style: dict[str, Any] = {
+            "color": colour,
+            "lw": 3,
+            "mutation_scale": 22,
+            "shrinkA": 0,
+            "shrinkB": 0,
+        }
         self.ax.add_patch(
             FancyArrowPatch((0, 0), (x, y), arrowstyle="-|>", zorder=7, gid=name, **style)
-        )  # type: ignore[arg-type]
+        )
         tag(self.ax, name, end, end, color=colour, fontweight="bold")
 
     def dot(self, point: Array, name: str) -> None:
@@ -118,7 +130,7 @@ class Scene:
         is_front = normals @ eye > 0
         page = self.seen(body.apex + body.radius * rim)
         darkness = np.ceil(_SHADES * (1.2 - normals @ self.camera.T @ _LIGHT) / 2.2) * is_front
-        # One translucent layer for each shade, over all sides at least that dark: tiles would show seams.
+        # A translucent layer for each shade covers all sides that dark: tiles would show seams.
         layers = [
             np.vstack([self.seen(body.apex), page[start : stop + 1]])
             for shade in range(_SHADES)
@@ -128,9 +140,9 @@ class Scene:
         self.ax.add_collection(PolyCollection(layers, fc=tint, ec="none", zorder=depth))
         is_beside_front = np.r_[is_front, is_front[0]] | np.r_[is_front[-1], is_front]
         is_shown = is_beside_front | (rim @ eye > 0)
-        style = {"color": body.colour, "zorder": depth, "gid": body.name}
-        self.ax.plot(*page.T, lw=1.2, ls="--", **style)  # type: ignore[arg-type]
-        self.ax.plot(*np.where(is_shown, page.T, np.nan), lw=2, **style)  # type: ignore[arg-type]
+        style: dict[str, Any] = {"color": body.colour, "zorder": depth, "gid": body.name}
+        self.ax.plot(*page.T, lw=1.2, ls="--", **style)
+        self.ax.plot(*np.where(is_shown, page.T, np.nan), lw=2, **style)
         return np.asarray(is_beside_front[(body.patch.corners @ rim.T).argmax(axis=1)])
 
 
@@ -148,7 +160,7 @@ def _checked(view: View) -> Array:
     return angles
 
 
-def _eye(elevation: Array, azimuth: Array) -> Array:
+def _eye(elevation: ArrayLike, azimuth: ArrayLike) -> Array:
     up, around = np.radians(elevation), np.radians(azimuth)
     return np.stack([np.cos(up) * np.cos(around), np.cos(up) * np.sin(around), np.sin(up)], axis=-1)
 
@@ -170,6 +182,7 @@ def _best_eye(bodies: list[Body], sights: Array) -> Array:
             cost += 4 * (1 - np.abs(eyes @ unit(np.cross(patch.rim[0], patch.rim[1])))) ** 2
         else:  # from the side, so that the apex is seen, and a little from above the rim
             cost += 12 * (np.abs(eyes @ patch.centre) - 0.3) ** 2
+        if patch.span == 3 and len(patch.corners) > 1:
             sides = unit(np.cross(patch.rim[1:], patch.rim[:-1]))
             cost += 12 * np.mean(np.exp(-((eyes @ sides.T / 0.2) ** 2)), axis=1)
     if bodies[0].patch.span == 3:

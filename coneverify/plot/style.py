@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
+from matplotlib.ticker import MaxNLocator
 
 from coneverify.arrays import Array
 from coneverify.errors import InputError
@@ -46,7 +47,10 @@ def canvas(ax: Axes | None, size: tuple[float, float] = (7.5, 5.5)) -> Axes:
 
 
 def panels(
-    ax: Axes | None, layout: str, size: tuple[float, float], **ratios: Sequence[float]
+    ax: Axes | None,
+    layout: str,
+    size: tuple[float, float],
+    height_ratios: Sequence[float] | None = None,
 ) -> dict[Any, Axes]:
     """Several axes in the place of one; `layout` is a mosaic, such as "ab;cc"."""
     host = canvas(ax, size)
@@ -54,7 +58,7 @@ def panels(
         raise InputError("this picture has several panels, so ax must come from subplots")
     figure, cells = figure_of(host), np.array([list(row) for row in layout.split(";")])
     host.remove()
-    grid, axes = place.subgridspec(*cells.shape, **ratios), {}
+    grid, axes = place.subgridspec(len(cells), cells.shape[1], height_ratios=height_ratios), {}
     for name in dict.fromkeys(cells.flat):
         rows, columns = np.nonzero(cells == name)
         axes[name] = figure.add_subplot(grid[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1])
@@ -95,7 +99,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Artist, str]], is_below: bool = Fal
 
 def colour_bar(ax: Axes, colours: ScalarMappable, label: str = "") -> None:
     bar = ax.figure.colorbar(colours, ax=ax, shrink=0.8)
-    bar.ax.locator_params(nbins=6)
+    bar.locator = MaxNLocator(6, steps=[1, 2, 5, 10])
     frame(bar.ax, ylabel=label)
 
 
