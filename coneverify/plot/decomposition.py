@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from coneverify.arrays import Array, norms, unit
 from coneverify.cones.base import Cone
 from coneverify.geometry.oracles import checked_cone
-from coneverify.plot.entries import draw_entries
+from coneverify.plot.entries import draw_entries, read_point
 from coneverify.plot.patch import padded, trace
 from coneverify.plot.scene import Body, Scene, View
 from coneverify.plot.solids import SIZE
@@ -24,7 +24,7 @@ def moreau(cone: Cone, y: ArrayLike, *, view: View | None = None, ax: Axes | Non
 
     In up to three dimensions they are arrows; beyond that, the entries of each are drawn to one scale.
     """
-    flat = checked_cone(cone).flatten_one(y, "y")
+    flat, labels = read_point(checked_cone(cone), y, "y")
     inside = cone.project_flat(flat)
     parts = np.array([flat, inside, flat - inside])
     if cone.ambient_dim <= 3:
@@ -37,7 +37,7 @@ def moreau(cone: Cone, y: ArrayLike, *, view: View | None = None, ax: Axes | Non
         axes, points, norms(parts), names, (GREY, BLUE, PINK), strict=True
     ):
         title = name + ("\n" if points.ndim == 3 else ":  ") + f"length {number(length)}"
-        draw_entries(panel, point, title, colour, cone.labels, np.abs(points).max())
+        draw_entries(panel, point, title, colour, labels, np.abs(points).max())
     if points.ndim != 3:
         limits = np.array([panel.get_ylim() for panel in axes])
         for panel in axes:

@@ -17,8 +17,9 @@ from coneverify.arrays import Array, Indices, real_array
 from coneverify.cones.base import Cone
 from coneverify.cones.order import Order
 from coneverify.errors import InputError, LimitError
-from coneverify.labels import align, split_labels
+from coneverify.labels import align
 from coneverify.plot import style
+from coneverify.plot.entries import read_point
 
 MOST_EDGES = 100_000
 _MOST_NAMES = 40
@@ -47,9 +48,8 @@ def order(
     if max(len(edges), cone.ambient_dim) > MOST_EDGES:
         raise LimitError(f"a drawing is limited to {MOST_EDGES:,} nodes and as many edges")
     nodes = cone.labels or tuple(range(cone.ambient_dim))
-    entries, labels = split_labels(values, "values")
-    heights = cone.flatten_one(entries, "values")
-    if labels is not None:
+    heights, labels = read_point(cone, values, "values")
+    if labels is not None and cone.labels is None:  # nodes 0, 1, …, in another order
         heights = heights[align(labels, nodes, "values")]
     spots = _layers(len(nodes), edges) if positions is None else _given(positions, nodes)
 

@@ -143,8 +143,9 @@ def _mark(
 def _free_side(spot: Array, taken: Array, step: float) -> Array:
     """Where to write beside a marker: clear of other marks, and away from the names on the rim."""
     places = spot + 1.3 * step * _SIDES
-    room = np.linalg.norm(places[:, None] - taken, axis=2).min(axis=1)
-    return np.asarray(_SIDES[np.argmax(12 * room - np.maximum(np.hypot(*places.T), 4 * step))])
+    others = taken[(taken != spot).any(axis=1)]
+    room = np.linalg.norm(places[:, None] - others, axis=2).min(axis=1, initial=2 * step)
+    return np.asarray(_SIDES[np.argmax(4 * room - np.maximum(np.hypot(*places.T), 4 * step))])
 
 
 def _direction(point: Array, quadratic: Quadratic, patch: Patch) -> str:

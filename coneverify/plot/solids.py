@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from coneverify.arrays import Array, unit
 from coneverify.cones.base import Cone
 from coneverify.errors import InputError
+from coneverify.plot.entries import read_point
 from coneverify.plot.patch import padded, trace
 from coneverify.plot.scene import Body, Scene, View
 from coneverify.plot.style import BLUE, GREEN, ORANGE, PALETTE, PINK, RED, canvas, figure_of
@@ -53,9 +54,10 @@ def cone(
         ("normal", normal, RED, cone.normal),
     ):
         if x is not None:
-            flat = padded(cone.flatten_one(x, name))
+            point = read_point(cone, x, name)[0]
+            flat, attached = padded(point), trace(local(cone.unflatten(point)))
             contacts.append(_CONTACT * unit(flat) if flat.any() else flat)
-            bodies.append(Body(f"{name} cone", trace(local(x)), colour, _LOCAL_RADIUS, contacts[-1]))
+            bodies.append(Body(f"{name} cone", attached, colour, _LOCAL_RADIUS, contacts[-1]))
     points = np.unique(np.reshape(contacts, (-1, 3)), axis=0)
     scene = Scene(canvas(ax, SIZE), cone, bodies, points, view)
     for point in points:

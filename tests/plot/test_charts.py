@@ -61,6 +61,13 @@ def test_an_order_marks_each_kind_of_edge_and_matches_labels():
     assert list(figure.axes[0].collections[-1].get_array()) == [1, 1, 3, 2]
 
 
+def test_moreau_matches_a_series_by_label():
+    chain = Order(nx.path_graph("abcd", nx.DiGraph))
+    inside = plot.moreau(chain, pd.Series({"d": 4.0, "c": 2.0, "b": 3.0, "a": 1.0})).axes[1]
+    assert np.allclose(heights(inside), [1, 2.5, 2.5, 4])
+    assert [name.get_text() for name in inside.get_xticklabels()] == list("abcd")
+
+
 def test_an_order_with_a_cycle_or_positions_or_no_edges():
     cone = Order(nx.DiGraph([(0, 1), (1, 0), (1, 2)]))
     assert list(plot.order(cone, [1, 1, 2]).axes[0].collections[-1].get_offsets()[:, 1]) == [0, 0, 1]
