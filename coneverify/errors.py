@@ -1,8 +1,7 @@
 """The exceptions that the package raises on purpose."""
 
-
-class InputError(ValueError):
-    """An argument cannot be used; the message names the cause."""
+# The checker raises it too, and imports nothing from the rest of the package.
+from coneverify.checker.outcome import InputError as InputError
 
 
 class NotAConeError(InputError):

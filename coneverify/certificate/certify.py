@@ -141,7 +141,8 @@ class _Case:
             self.upper_bound = math.nextafter(float(quadratic.user_value(search.upper)), math.inf)
         elif search.proof is not None and prover.bound(search.proof, finding.is_feasible):
             self.upper_bound = prover.established.upper_bound
-            if not self._is_proved() and self.test is not None and self.test.is_flat:
+            is_unsettled = not self._is_proved() and self.finding.better_point is None
+            if is_unsettled and self.test is not None and self.test.is_flat:
                 prover.plateau_by_bound(self.test)
 
     def _is_proved(self) -> bool:

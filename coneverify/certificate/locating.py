@@ -44,7 +44,7 @@ def locate(quadratic: Quadratic, candidate: Array, tol: float, deadline: float) 
     start = climbed = candidate if np.array_equal(nearest, candidate) else unit(nearest)
     targets = []
     for steps in (0, *_ASCENT_STEPS):
-        climbed = ascend(quadratic, climbed[None], steps, tolerance=0.0)[0] if steps else climbed
+        climbed = _climb(quadratic, start, climbed, steps) if steps else climbed
         if has_left := norms(climbed - candidate) > 4 * tol:
             break
         polished = polish(quadratic, climbed, deadline)
@@ -64,6 +64,17 @@ def locate(quadratic: Quadratic, candidate: Array, tol: float, deadline: float) 
         away = min(float(norms(target - candidate)) for target in targets)
         reason += f", and the stationary point found is {away:.2g} away, more than tol = {tol:g}"
     return replace(undecided, verdict=Verdict.NOT_LOCAL_MAX, reason=reason, better_point=better)
+
+
+def _climb(quadratic: Quadratic, start: Array, point: Array, steps: int) -> Array:
+    """Ascend from `point`, then follow the line from `start` for as long as the value keeps rising."""
+    point = ascend(quadratic, point[None], steps, tolerance=0.0)[0]
+    while 0 < norms(point - start) < 0.25:
+        ahead = unit(quadratic.cone.project_flat(point + (point - start) / 2))
+        if Neighbourhood(quadratic, point).best_of(ahead[None]) is None:
+            break
+        point = ahead
+    return point
 
 
 def has_rival(quadratic: Quadratic, candidate: Array, saddle: Finding, deadline: float) -> bool:

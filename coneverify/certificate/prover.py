@@ -21,7 +21,7 @@ from coneverify.checker.bound import BoundProof
 from coneverify.checker.claims import Established, Examination
 from coneverify.checker.document import Problem, Proof
 from coneverify.checker.fields import Integers
-from coneverify.checker.local import Inequality, Kink, LocalProof, Normal
+from coneverify.checker.local import Inequality, Kink, LocalProof, Multipliers, Normal
 from coneverify.checker.outcome import Rejected, Unsupported, require
 from coneverify.errors import AccuracyError, LimitError
 from coneverify.optimality.quadratic import Quadratic
@@ -50,20 +50,18 @@ class Prover:
 
     def outside(self) -> bool:
         """Prove that the point, which is the candidate, is more than `tol` outside the cone."""
-
-        def parts() -> Iterator[Proof]:
-            nearest = self._quadratic.cone.project_flat(self._point)
-            normal = unit(nearest - self._point)
-            decomposition = Decomposition(self._contact_at(nearest), normal, 1e-12, self._deadline)
-            yield Proof(separation=decomposition.support(spread=False).multipliers)
-
-        return self._submit(parts)
+        return self._submit(lambda: iter([Proof(separation=self._separation())]))
 
     def better(self, better_point: Array, is_ascent: bool) -> bool:
         def parts() -> Iterator[Proof]:
             contact = self._contact_at(better_point)
             for tight in (False, True):
-                yield Proof(better_point=exact_point(contact, tight=tight), is_ascent=is_ascent or None)
+                part = Proof(
+                    better_point=exact_point(contact, tight=tight), is_ascent=is_ascent or None
+                )
+                yield part
+                with suppress(*_NO_PROOF):  # a candidate may owe its value to lying outside the cone
+                    yield msgspec.structs.replace(part, separation=self._separation())
 
         return self._submit(parts, better_point)
 
@@ -160,6 +158,14 @@ class Prover:
         if can_couple and not is_worthwhile and time.monotonic() < self._deadline:
             reach, coupling = model.coupled_reach(floor, extra, is_firm)
             yield LocalProof(support.multipliers, min(reach, longest), floor, coupling, kink)
+
+    def _separation(self) -> Multipliers:
+        candidate = self.examination.problem.candidate
+        nearest = self._quadratic.cone.project_flat(candidate)
+        require((nearest != candidate).any(), "the candidate is in the cone")
+        normal = unit(nearest - candidate)
+        decomposition = Decomposition(self._contact_at(nearest), normal, 1e-12, self._deadline)
+        return decomposition.support(spread=False).multipliers
 
     def _level_point(self, test: SecondOrder) -> Integers:
         require(test.level_point is not None, "no level point was found")

@@ -8,7 +8,7 @@ and any critical direction bounds it from above.
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -96,7 +96,10 @@ class Probe(Neighbourhood):
             margin=directions[0].margin if directions else np.inf,
             is_maximum=lower > error and better is None,
             is_flat=flat is not None,
-            is_plateau=flat is not None and self._is_polyhedral and lower >= -error and better is None,
+            is_plateau=flat is not None
+            and self._is_polyhedral
+            and -np.inf < -error <= lower
+            and better is None,
             is_kink=self._at_kink,
             better_point=better,
             level_point=None if flat is None else self._level_along(flat),
@@ -120,19 +123,22 @@ class Probe(Neighbourhood):
         return [direction for direction in found if self._is_critical(direction)]
 
     def _explore_kink(self) -> tuple[_Direction, list[_Direction]]:
-        lower = self._softest(self._extreme_piece(widest=True), curved=not self._by_differences)
+        span, is_whole = self._extreme_piece(widest=True)
+        lower = self._softest(span, curved=not self._by_differences)
+        if not is_whole:
+            lower = replace(lower, margin=min(lower.margin, 0.0), error=np.inf)
         if not np.isfinite(lower.margin):
             return lower, []
         is_settled = lower.margin > lower.error
         if is_settled and self.quadratic.size > _SEARCH_LIMIT:
             return lower, [lower]
-        subspace = self._softest(self._extreme_piece(widest=False))
+        subspace = self._softest(self._extreme_piece(widest=False)[0])
         starts = [lower.push, -lower.push, subspace.push]
         directions: list[_Direction] = []
         for push in [*starts, *self._noise(_SEARCH_STARTS)]:
             directions += self._descend_from(push)
             least = min((direction.margin for direction in directions), default=np.inf)
-            if least <= lower.margin + lower.error or time.monotonic() > self._deadline:
+            if least <= lower.margin + lower.error < np.inf or time.monotonic() > self._deadline:
                 break
         if not directions or not is_settled:
             # Multipliers below the probe's reach look like kinks; the face at y itself knows better.
@@ -154,30 +160,32 @@ class Probe(Neighbourhood):
         misfit = self._change(pushes, self._reach) - (self._here @ pushes.T).T
         return bool(np.abs(misfit).max() > (1e-2 if self._by_differences else 1e-4))
 
-    def _derivative_towards(self, push: Array) -> Jacobian:
-        length = self._reach * np.sqrt(self.quadratic.size)
+    def _derivative_towards(self, push: Array, stretch: float = 1.0) -> Jacobian:
+        length = stretch * self._reach * np.sqrt(self.quadratic.size)
         return self._cone.derivative_flat(self._pushed + length * unit(push))
 
-    def _extreme_piece(self, widest: bool) -> Jacobian:
-        """The derivative inside the critical cone (its span) or inside its polar (its subspace)."""
-        centre = self.point.copy()
-        jacobian = None
-        for _ in range(self.quadratic.size + 1):
-            pushes = self._noise(2)
+    def _extreme_piece(self, widest: bool) -> tuple[Jacobian, bool]:
+        """The derivative inside the critical cone (its span) or inside its polar (its subspace).
+
+        Also whether it accounts for everything that further probes see.
+        """
+        centre, jacobian, stretch = self.point.copy(), None, 1.0
+        while True:
+            pushes = self._noise(3)
             if jacobian is not None:  # ask only about directions that are still in doubt
                 pushes = self._in_doubt(pushes, jacobian, widest)
             pushes = np.vstack([pushes, -pushes])
             moves = self._change(pushes, self._reach)
             news = moves if widest else pushes - moves
-            fresh = news if jacobian is None else self._in_doubt(news, jacobian, widest)
-            if jacobian is not None and np.abs(fresh).max() < 1e-3:
-                break
+            if jacobian is not None and np.abs(self._in_doubt(news, jacobian, widest)).max() < 1e-3:
+                return jacobian, True
             centre += news.sum(axis=0)
-            previous, jacobian = jacobian, self._derivative_towards(centre)
-            if previous is not None and not widest and jacobian.trace() > previous.trace() - 0.5:
-                break
-        assert jacobian is not None
-        return jacobian
+            previous, jacobian = jacobian, self._derivative_towards(centre, stretch)
+            growth = 1 if previous is None else range_of(jacobian).trace() - range_of(previous).trace()
+            # Multipliers about as large as the reach give way only to a longer push.
+            stretch *= 10 if (growth if widest or previous is None else -growth) < 0.5 else 1.05
+            if stretch > (1e4 if self._is_polyhedral else 10) or time.monotonic() > self._deadline:
+                return jacobian, False
 
     @staticmethod
     def _in_doubt(vectors: Array, jacobian: Jacobian, widest: bool) -> Array:
