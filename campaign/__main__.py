@@ -14,9 +14,13 @@ from campaign.run import Tally, problem, run, table
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="python -m campaign", description="Look for wrong verdicts.")
-    parser.add_argument("--cases", type=int, default=100_000, help="at least so many (default: %(default)s)")
+    parser.add_argument(
+        "--cases", type=int, default=100_000, help="at least so many (default: %(default)s)"
+    )
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--family", action="append", choices=FAMILIES, help="only this one; may be repeated")
+    parser.add_argument(
+        "--family", action="append", choices=FAMILIES, help="only this one; may be repeated"
+    )
     parser.add_argument("--jobs", type=int, default=1, help="processes; -1 for one a core")
     parser.add_argument("--replay", type=int, metavar="NUMBER", help="show one problem of one --family")
     options = parser.parse_args(arguments)
@@ -31,7 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for name, tally in run(options.cases, options.seed, options.family or list(FAMILIES), options.jobs):
         tallies[name] += tally
         for family, number, outcome in tally.notable:
-            print(f"{outcome.grade}: --family {family} --replay {number}: {outcome.note}", file=sys.stderr)
+            print(
+                f"{outcome.grade}: --family {family} --replay {number}: {outcome.note}", file=sys.stderr
+            )
     print(table(tallies))
     return int(any(tally.counts["wrong"] for tally in tallies.values()))
 

@@ -25,12 +25,18 @@ FLAT: list[Maker] = [
     *([sites.polyhedral, sites.integer_rows] * 2),
     *(sites.order, sites.convex_sequence, sites.generated),
 ]
-CURVED: list[Maker] = [*([sites.second_order] * 3), sites.circular, sites.psd, sites.exponential, sites.power]
+CURVED: list[Maker] = [
+    *([sites.second_order] * 3),
+    sites.circular,
+    sites.psd,
+    sites.exponential,
+    sites.power,
+]
 ANY = FLAT + CURVED[2:]
 
 
 def _pick(rng: Generator, items: Sequence[Item]) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 def _small(rng: Generator, decades: float = 16) -> float:
@@ -43,16 +49,24 @@ def _margin(rng: Generator) -> float:
     return size if rng.random() < 0.6 else -size
 
 
-def _planted(rng: Generator, makers: list[Maker], margin: float | None = None, **options: object) -> Case:
+def _planted(
+    rng: Generator,
+    makers: Sequence[Maker],
+    margin: float | None = None,
+    weak: tuple[float, ...] = (),
+    repeats: int = 1,
+) -> Case:
     site = _pick(rng, makers)(rng, int(rng.integers(3, 6)))
-    X = plant(rng, site, _margin(rng) if margin is None else margin, **options)  # type: ignore[arg-type]
+    X = plant(rng, site, _margin(rng) if margin is None else margin, weak, repeats)
     return Case(X, site.point, site)
 
 
 def _symmetric_integers(rng: Generator, n: int) -> np.ndarray:
     """Small entries and many zeros, so that kinks and ties are common."""
     largest = rng.integers(1, 4)
-    upper = np.triu(rng.integers(-largest, largest + 1, (n, n)) * (rng.random((n, n)) < rng.uniform(0.4, 1.2)))
+    upper = np.triu(
+        rng.integers(-largest, largest + 1, (n, n)) * (rng.random((n, n)) < rng.uniform(0.4, 1.2))
+    )
     return np.asarray(upper + np.triu(upper, 1).T)
 
 
@@ -60,7 +74,9 @@ def _every_stationary(*makers: Maker) -> Callable[[Generator], list[Case]]:
     def draw(rng: Generator) -> list[Case]:
         site = _pick(rng, makers)(rng, int(rng.integers(2, 5)))
         X = _symmetric_integers(rng, len(site.point)).astype(float)
-        points = [found.point.astype(float) for found in Reference(X, site.region).every_stationary(rng)]
+        points = [
+            found.point.astype(float) for found in Reference(X, site.region).every_stationary(rng)
+        ]
         return [Case(X, np.where(abs(point) > 1e-40, point, 0), site) for point in points]
 
     return draw
@@ -70,7 +86,7 @@ def _weak(rng: Generator) -> tuple[float, ...]:
     return tuple(_small(rng) * (rng.random() < 0.85) for _ in range(rng.integers(1, 4)))
 
 
-def _mixed(rng: Generator, makers: list[Maker] = ANY) -> Case:
+def _mixed(rng: Generator, makers: Sequence[Maker] = ANY) -> Case:
     """A planted point, perhaps with weak multipliers, or a stationary point of an integer matrix."""
     if rng.random() < 0.15:
         return _pick(rng, _every_stationary(*SIMPLE)(rng))
@@ -126,7 +142,9 @@ def _copositivity(rng: Generator) -> Question:
     n = int(rng.integers(1, 7))
     site = sites.orthant(rng, n)
     if 1 < n < 5 and rng.integers(2):
-        site = _pick(rng, [sites.monotone, sites.integer_rows, sites.generated, sites.no_interior])(rng, n)
+        site = _pick(rng, [sites.monotone, sites.integer_rows, sites.generated, sites.no_interior])(
+            rng, n
+        )
     factor = rng.integers(-1, 2, (n, rng.integers(1, n + 1)))
     entries = _symmetric_integers(rng, n)
     near_boundary = factor @ factor.T + _pick(rng, [0, 1]) * np.maximum(entries, 0)
@@ -144,25 +162,31 @@ class Family:
 
 _NO_INTERIOR: list[Maker] = [sites.no_interior, sites.no_interior, sites.few_rays, sites.subspace]
 FAMILIES = {
-    "integer-orthant": Family(14, _every_stationary(sites.orthant)),
-    "integer-monotone": Family(9, _every_stationary(sites.monotone)),
-    "integer-polyhedral": Family(8, _every_stationary(*[sites.integer_rows] * 3, sites.order, sites.generated)),
+    "integer-orthant": Family(17, _every_stationary(sites.orthant)),
+    "integer-monotone": Family(11, _every_stationary(sites.monotone)),
+    "integer-polyhedral": Family(
+        9, _every_stationary(*[sites.integer_rows] * 3, sites.order, sites.generated)
+    ),
     "compositions": Family(3, lambda rng: _planted(rng, [sites.composition] * 7 + [sites.one_norm])),
-    "margins-flat": Family(7, lambda rng: _planted(rng, FLAT, _small(rng))),
-    "margins-curved": Family(4, lambda rng: _planted(rng, CURVED, _small(rng))),
-    "multipliers": Family(8, lambda rng: _planted(rng, ANY, weak=_weak(rng))),
-    "repeated": Family(4, lambda rng: _planted(rng, ANY, _pick(rng, [0, _margin(rng), _small(rng)]), repeats=3)),
-    "scales": Family(4, _scaled),
-    "shifts": Family(4, _shifted),
-    "nearly-parallel": Family(3, lambda rng: _planted(rng, [sites.nearly_parallel])),
-    "no-interior": Family(3, lambda rng: _planted(rng, _NO_INTERIOR)),
+    "margins-flat": Family(6, lambda rng: _planted(rng, FLAT, _small(rng))),
+    "margins-curved": Family(2, lambda rng: _planted(rng, CURVED, _small(rng))),
+    "multipliers": Family(6, lambda rng: _planted(rng, ANY, weak=_weak(rng))),
+    "repeated": Family(
+        3, lambda rng: _planted(rng, ANY, _pick(rng, [0, _margin(rng), _small(rng)]), repeats=3)
+    ),
+    "scales": Family(3, _scaled),
+    "shifts": Family(3, _shifted),
+    "nearly-parallel": Family(2, lambda rng: _planted(rng, [sites.nearly_parallel])),
+    "no-interior": Family(2, lambda rng: _planted(rng, _NO_INTERIOR)),
     "one-dimension": Family(1, _one_dimension),
-    "rough": Family(5, _rough),
-    "infeasible": Family(3, _infeasible),
-    "not-stationary": Family(3, _not_stationary),
-    "global": Family(3, _global),
+    "rough": Family(4, _rough),
+    "infeasible": Family(2, _infeasible),
+    "not-stationary": Family(2, _not_stationary),
+    "global": Family(2, _global),
     "sparse": Family(1, lambda rng: replace(_mixed(rng), given_as="sparse")),
-    "operator": Family(3, lambda rng: replace(_pick(rng, [_mixed, _shifted])(rng), given_as="operator")),
-    "projection-only": Family(2, lambda rng: replace(_mixed(rng), given_as="projection")),
-    "copositivity": Family(8, _copositivity),
+    "operator": Family(
+        5, lambda rng: replace(_pick(rng, [_mixed, _shifted])(rng), given_as="operator")
+    ),
+    "projection-only": Family(3, lambda rng: replace(_mixed(rng), given_as="projection")),
+    "copositivity": Family(13, _copositivity),
 }

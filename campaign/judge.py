@@ -17,6 +17,7 @@ from coneverify import verify
 
 _TOL = Decimal(TOL)
 _CLEAR = Decimal("1e-6")
+_BLURS = [Decimal(10) ** -k for k in (3, 6, 9, 12)]
 _FEASIBLE = Decimal("1e-9")
 _LAST_BITS = Decimal("1e-15")
 _CLOSE = Decimal(2) ** -6
@@ -35,7 +36,8 @@ def require(holds: Any, fault: str) -> None:
 def judge(case: Case, certificate: Any, reference: Reference, audit: bool) -> Outcome:
     """With `audit`, the whole radius is searched, and the certificate is saved and verified."""
     trial = _Trial(case, certificate, reference)
-    is_clear, is_proved = has_clear_margin(case, reference), certificate.proved
+    is_clear = trial.is_outside or has_clear_margin(case, reference, trial.nearby)
+    is_proved = certificate.proved
     try:
         trial.check_numbers()
         if audit:
@@ -51,18 +53,27 @@ def judge(case: Case, certificate: Any, reference: Reference, audit: bool) -> Ou
     return Outcome("borderline" if trial.doubt else "right", trial.doubt, is_clear, is_proved)
 
 
-def has_clear_margin(case: Case, reference: Reference) -> bool:
-    candidate = unit(precise(case.candidate))
-    if nearby := reference.stationary_near(candidate, _TOL):
+def has_clear_margin(case: Case, reference: Reference, nearby: list[Stationary] | None = None) -> bool:
+    if nearby is None:
+        nearby = reference.stationary_near(unit(precise(case.candidate)), _TOL)
+    if reference.rounding > _CLEAR:
+        return False
+    if nearby:
         return abs(nearby[0].margin) >= _CLEAR
-    # Where the margin is tiny, rounding X can carry the stationary point far away.
-    margin = reference.margin(unit(precise(case.site.point)), reference.rounding)
-    return margin is None or abs(margin) >= _CLEAR
+    # Where the margin is tiny, a tiny change in X carries the stationary point far away.
+    point = unit(precise(case.site.point))
+    margins = (reference.margin(point, slack) for slack in _BLURS)
+    return all(margin is None or abs(margin) >= _CLEAR for margin in margins)
 
 
 class _Trial:
     def __init__(self, case: Case, certificate: Any, reference: Reference) -> None:
-        self.case, self.claim, self.reference, self.region = case, certificate, reference, reference.region
+        self.case, self.claim, self.reference, self.region = (
+            case,
+            certificate,
+            reference,
+            reference.region,
+        )
         self.candidate, self.point = unit(precise(case.candidate)), _read(certificate.point)
         self.is_outside = certificate.verdict == "not_local_max" and certificate.better_point is None
         self.nearby = [] if self.is_outside else reference.stationary_near(self.point, _TOL)
@@ -79,7 +90,11 @@ class _Trial:
             require(best, "no local maximum is near")
             assert best is not None
             excess = self._away(best) - Decimal(self.claim.enclosure)
-            allowed = 10 * _LAST_BITS / min(best.margin + ZERO, 1) if self.case.site.is_rounded else 0
+            allowed = (
+                10 * _LAST_BITS / min(best.margin + ZERO, Decimal(1))
+                if self.case.site.is_rounded
+                else 0
+            )
             require(excess <= allowed, f"the maximiser is {excess:.1e} outside the enclosure")
         elif not (self.nearby and self.nearby[0].margin > ZERO):
             margin = self._rounded_margin()
@@ -88,10 +103,15 @@ class _Trial:
 
     def plateau(self) -> None:
         rounding = self.reference.rounding
-        require(not self.region.curved or self.case.scope == "global", "the cone is curved")
+        require(
+            not self.region.curved or self.claim.proved, "a zero margin on a curved cone is no proof"
+        )
         if not (self.nearby and abs(self.nearby[0].margin) <= rounding):
             margins = (self._rounded_margin(share) for share in (1, 10, 100))
-            require(any(m is not None and abs(m) <= rounding for m in margins), f"the truth is {self._truth()}")
+            require(
+                any(m is not None and abs(m) <= rounding for m in margins),
+                f"the truth is {self._truth()}",
+            )
             self.doubt = "a plateau only after rounding"
 
     def not_local_max(self) -> None:
@@ -114,13 +134,23 @@ class _Trial:
         claim, reference = self.claim, self.reference
         error = reference.from_user(claim.value) - reference.value(self.point)
         require(abs(error) <= reference.rounding, "value is not that of the point")
-        error = _read(claim.multiplier, as_unit=False) / reference.scale - reference.multiplier(self.point)
+        error = _read(claim.multiplier, as_unit=False) / reference.scale - reference.multiplier(
+            self.point
+        )
         require(norm(error) <= reference.rounding, "multiplier is not that of the point")
         distance = norm(self.point - self.candidate)
-        require(abs(distance - Decimal(claim.distance)) <= 10 * _LAST_BITS, "distance is not the point's")
-        require(claim.is_local_max is not True or distance <= _TOL + _LAST_BITS, "the point is past tol")
-        require(self.is_outside or self.region.contains(self.point, _FEASIBLE), "the point is infeasible")
-        require(not claim.proved or self.case.given_as in ("array", "sparse"), "a proof without the data")
+        require(
+            abs(distance - Decimal(claim.distance)) <= 10 * _LAST_BITS, "distance is not the point's"
+        )
+        require(
+            claim.is_local_max is not True or distance <= _TOL + _LAST_BITS, "the point is past tol"
+        )
+        require(
+            self.is_outside or self.region.contains(self.point, _FEASIBLE), "the point is infeasible"
+        )
+        require(
+            not claim.proved or self.case.given_as in ("array", "sparse"), "a proof without the data"
+        )
         if claim.better_point is not None:
             self._check_better_point()
         if claim.margin is not None and claim.verdict != "undecided" and self.nearby:
@@ -140,12 +170,18 @@ class _Trial:
         for rival in rivals:
             gain = reference.value(rival) - ceiling
             if gain > 10 * _LAST_BITS and inner < norm(rival - self.point) <= radius:
-                require(not self.region.contains(rival, gain / 10**4), "a better point is inside the radius")
+                require(
+                    not self.region.contains(rival, gain / 10**4), "a better point is inside the radius"
+                )
 
     def check_file(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
             self.claim.save(path := Path(folder, "certificate.json"))
-            report = verify(path, X=self.case.X, cone=self.case.site.cone) if self.claim.proved else verify(path)
+            report = (
+                verify(path, X=self.case.X, cone=self.case.site.cone)
+                if self.claim.proved
+                else verify(path)
+            )
         if self.claim.proved:
             require(report.status == "verified", f"the file is {report.status}: {report.reason}")
             require(report.verdict == self.claim.verdict, "the file shows another verdict")
@@ -167,10 +203,17 @@ class _Trial:
     def _check_margin(self, true: Stationary) -> None:
         """A margin jumps where a row or a multiplier nears zero, so those cases are left out."""
         claimed = Decimal(self.claim.margin) / self.reference.scale
-        allowed = Decimal("1e-3") * (1 + min(abs(true.margin), 100))
-        if claimed != true.margin and abs(claimed - true.margin) > allowed:
-            blurred = (self.reference.margin(true.point, Decimal(10) ** -k) for k in (3, 6, 9, 12))
-            is_steady = all(m is not None and (m == true.margin or abs(m - true.margin) < _CLEAR) for m in blurred)
+        allowed = Decimal("1e-3") * (1 + min(abs(true.margin), Decimal(100)))
+        if (
+            self._away(true) < _CLEAR
+            and claimed != true.margin
+            and abs(claimed - true.margin) > allowed
+        ):
+            slacks = self.region.gradients(true.point) @ true.point
+            blurred = (self.reference.margin(true.point, slack) for slack in _BLURS)
+            is_steady = not any(ZERO < slack < _CLEAR for slack in slacks) and all(
+                m is not None and (m == true.margin or abs(m - true.margin) < _CLEAR) for m in blurred
+            )
             require(not is_steady, f"margin is {claimed:.4g}, not {true.margin:.4g}")
 
     def _check_bound(self) -> None:
@@ -185,21 +228,36 @@ class _Trial:
         shortfall = best - reference.from_user(claim.upper_bound)
         require(shortfall <= slack, f"upper_bound is {shortfall:.1e} below the maximum")
         if claim.is_global:
-            require(best - reference.value(self.point) <= _GLOBAL_GAP, "the point is not a global maximum")
+            require(
+                best - reference.value(self.point) <= _GLOBAL_GAP, "the point is not a global maximum"
+            )
         elif claim.is_global is False:
-            require(self.is_outside or claim.better_point is not None, "is_global is False for no reason")
+            require(
+                self.is_outside or claim.better_point is not None, "is_global is False for no reason"
+            )
 
     def _climbed(self, radius: float) -> list[Precise]:
         """Suspects from projected ascent inside the radius. The product only suggests them."""
-        cone, X, centre = self.case.site.cone, self.reference.matrix.astype(float), self.point.astype(float)
+        cone, X, centre = (
+            self.case.site.cone,
+            self.reference.matrix.astype(float),
+            self.point.astype(float),
+        )
         rng = np.random.default_rng(0)
         moves = rng.normal(size=(6, len(X))) * radius
         for _ in range(4):
-            moves *= np.minimum(1, 0.95 * radius / (np.linalg.norm(moves, axis=1, keepdims=True) + 1e-300))
+            moves *= np.minimum(
+                1, 0.95 * radius / (np.linalg.norm(moves, axis=1, keepdims=True) + 1e-300)
+            )
             points = cone.flatten(cone.project(cone.unflatten(centre + moves)))
             points = points[np.linalg.norm(points, axis=1) > 1e-3]
             points /= np.linalg.norm(points, axis=1, keepdims=True)
-            moves = points - centre + points @ X - np.sum(points @ X * points, axis=1, keepdims=True) * points
+            moves = (
+                points
+                - centre
+                + points @ X
+                - np.sum(points @ X * points, axis=1, keepdims=True) * points
+            )
         return [unit(point) for point in precise(points)]
 
     def _rounded_margin(self, share: int = 1) -> Decimal | None:

@@ -82,7 +82,9 @@ def fit_nonnegative(rows: Precise, target: Precise) -> Precise:
 def eigenspaces(matrix: Precise, basis: Precise) -> list[tuple[Decimal, Precise]]:
     """Each eigenvalue of the form on the span of `basis`, largest first, with its eigenvectors."""
     if len(basis) > 2:
-        basis = _orthonormal(precise(np.linalg.eigh((basis @ matrix @ basis.T).astype(float))[1].T)) @ basis
+        basis = (
+            _orthonormal(precise(np.linalg.eigh((basis @ matrix @ basis.T).astype(float))[1].T)) @ basis
+        )
     values, vectors = _jacobi(basis @ matrix @ basis.T, basis.copy())
     spaces: list[tuple[Decimal, list[Precise]]] = []
     for index in np.argsort(-values):
@@ -110,6 +112,9 @@ def _jacobi(form: Precise, vectors: Precise) -> tuple[Precise, Precise]:
                 cosine = 1 / (tangent * tangent + 1).sqrt()
                 sine = tangent * cosine
                 for rows in (form, form.T, vectors):
-                    rows[i], rows[j] = cosine * rows[i] - sine * rows[j], sine * rows[i] + cosine * rows[j]
+                    rows[i], rows[j] = (
+                        cosine * rows[i] - sine * rows[j],
+                        sine * rows[i] + cosine * rows[j],
+                    )
                 form[i, j] = form[j, i] = Decimal(0)
     return form.diagonal(), vectors

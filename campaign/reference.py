@@ -30,6 +30,7 @@ from campaign.region import Region
 
 Held = tuple[int, ...]
 INFINITY = Decimal("inf")
+_MOST_SLACK = Decimal("1e-3")
 _NEWTON_STEPS, _SETTLED = 12, Decimal("1e-29")
 
 
@@ -48,11 +49,13 @@ class Reference:
 
     def __init__(self, X: np.ndarray, region: Region) -> None:
         entries, self.region, self.size = precise(X), region, len(X)
-        self.shift = entries.trace() / self.size
+        self.shift: Decimal = entries.trace() / self.size
         centred = entries - identity(self.size) * self.shift
-        if (X == X[0, 0] * np.eye(self.size)).all():
+        if np.array_equal(X, X[0, 0] * np.eye(self.size)):
             centred *= 0
-        self.scale = Decimal(np.linalg.norm(centred.astype(float), 2)) or abs(self.shift) or Decimal(1)
+        self.scale = (
+            Decimal(float(np.linalg.norm(centred.astype(float), 2))) or abs(self.shift) or Decimal(1)
+        )
         self.matrix = centred / self.scale
         self.rounding = Decimal("1e-14") * self.size * (1 + abs(self.shift) / self.scale)
         self._spaces: dict[Held, list[tuple[Decimal, Precise]]] = {}
@@ -78,7 +81,7 @@ class Reference:
         values, multiplier = gradients @ x, self.multiplier(x)
         if (np.where(is_equality, -abs(values), values) < -slack).any():
             return None
-        active = ~is_equality & (values <= slack)
+        active = ~is_equality & (values <= min(slack, _MOST_SLACK))
         basis = restrict(identity(self.size), *gradients[is_equality])
         weights = values * 0
         weights[active] = fit_nonnegative(gradients[active] @ basis.T, basis @ multiplier)
@@ -93,7 +96,7 @@ class Reference:
         return self.value(x) - _maximum(matrix, critical, gradients[active & ~firm])
 
     def stationary_near(self, x: Precise, reach: Decimal) -> list[Stationary]:
-        """Those within `reach` of the unit vector x, nearest first; of a continuum, its nearest points."""
+        """Those within `reach` of a unit vector, nearest first. A continuum gives its nearest."""
         gradients, multiplier = self.region.gradients(x), self.multiplier(x)
         lengths = np.array([norm(row) for row in gradients])
         near = np.flatnonzero(~self.region.is_equality & (gradients @ x <= 2 * reach * lengths))
@@ -108,7 +111,7 @@ class Reference:
         return self._classified(sorted(points, key=lambda point: norm(point - x)))
 
     def every_stationary(self, rng: np.random.Generator) -> list[Stationary]:
-        """On a polyhedral cone: every isolated point, and ends, middles and samples of each continuum."""
+        """On a polyhedral cone: each isolated point, and ends, middles and samples of continua."""
         gradients = self.region.gradients(None)
         points = []
         for held, basis in self._faces(gradients, np.flatnonzero(~self.region.is_equality)):
@@ -130,7 +133,7 @@ class Reference:
 
     def _faces(self, gradients: Precise, rows: np.ndarray) -> Iterator[tuple[Held, Precise]]:
         """Each subspace on which the equalities and some independent `rows` vanish."""
-        fixed = tuple(np.flatnonzero(self.region.is_equality))
+        fixed: Held = tuple(np.flatnonzero(self.region.is_equality).tolist())
         stack = [(fixed, restrict(identity(self.size), *gradients[list(fixed)]), 0)]
         while stack:
             held, basis, start = stack.pop()

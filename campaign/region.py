@@ -34,7 +34,8 @@ class Region:
         size = np.shape(rays)[1]
         rays = _unit_rows(rays, size)
         equalities = restrict(identity(size), *rays)
-        span, facets = restrict(identity(size), *equalities), []
+        span = restrict(identity(size), *equalities)
+        facets: list[Precise] = []
         for chosen in combinations(rays, max(len(span) - 1, 0)):
             if len(normal := restrict(span, *chosen)) == 1:
                 for side in (normal[0], -normal[0]):
@@ -65,7 +66,9 @@ class Region:
         return Region(linear.rows, linear.equalities, tuple((b, own @ M) for b, own in self.curved))
 
     def gradients(self, x: Precise) -> Precise:
-        return np.vstack([self.rows, self.equalities, *(b.gradients(M @ x) @ M for b, M in self.curved)])
+        return np.vstack(
+            [self.rows, self.equalities, *(b.gradients(M @ x) @ M for b, M in self.curved)]
+        )
 
     def by_block(self, multipliers: Any) -> list[tuple[Boundary, Precise, Any]]:
         """Each curved block with a view of its own multipliers."""
@@ -79,7 +82,9 @@ class Region:
             return total
         for boundary, M, weights in self.by_block(multipliers):
             z = M @ x
-            moved = np.array([weights @ boundary.gradients(z + step) for step in identity(len(z)) * _STEP])
+            moved = np.array(
+                [weights @ boundary.gradients(z + step) for step in identity(len(z)) * _STEP]
+            )
             total += M.T @ (weights @ boundary.gradients(z) - moved) @ M / _STEP
         across = identity(self.size) - np.outer(x, x) / (x @ x)  # Hx = 0 exactly
         return across @ (total + total.T) @ across / 2

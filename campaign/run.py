@@ -37,10 +37,14 @@ def problem(seed: int, family: str, number: int) -> list[tuple[Case | Question, 
 def _tried(case: Case | Question, reference: Reference, audit: bool) -> tuple[Any, Outcome]:
     try:
         answer = case.ask()
-    except Exception as error:  # whatever the product raises is counted; the judge's errors are not caught
+    except (
+        Exception
+    ) as error:  # whatever the product raises is counted; the judge's errors are not caught
         is_clear = isinstance(case, Question) or has_clear_margin(case, reference)
         return error, Outcome("raised", repr(error), is_clear)
-    return answer, case.judge(answer) if isinstance(case, Question) else judge(case, answer, reference, audit)
+    return answer, case.judge(answer) if isinstance(case, Question) else judge(
+        case, answer, reference, audit
+    )
 
 
 @dataclass

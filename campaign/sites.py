@@ -1,4 +1,4 @@
-"""Random cones, each built twice (in the product and for the reference), with a point on its boundary."""
+"""Random cones, built once in the product and once for the reference, with a boundary point."""
 
 from __future__ import annotations
 
@@ -23,10 +23,12 @@ class Site:
     region: Region
     point: np.ndarray
     is_rounded: bool = False
-    """Whether the product has to round the cone's data, as it does for an angle or a product of maps."""
+    """Whether the product rounds the cone's data, as it must for an angle or a product of maps."""
 
 
-def from_rows(name: str, rows: np.ndarray, point: np.ndarray, equalities: np.ndarray | None = None) -> Site:
+def from_rows(
+    name: str, rows: np.ndarray, point: np.ndarray, equalities: np.ndarray | None = None
+) -> Site:
     region = Region.of(len(point), rows, () if equalities is None else equalities)
     name += f"({rows.tolist()}, {None if equalities is None else equalities.tolist()})"
     return Site(name, cones.Polyhedral(rows, equalities), region, point)
@@ -101,7 +103,9 @@ def generated(rng: Generator, n: int, count: int | None = None) -> Site:
     ways: dict[str, Callable[[], Cone]] = {
         "Generated": lambda: cones.Generated(rays),
         "dual of Polyhedral": lambda: cones.Polyhedral(rays).dual(),
-        "sum of Generated": lambda: cones.Generated(rays[:1]) + cones.Generated(rays[min(1, count - 1) :]),
+        "sum of Generated": lambda: (
+            cones.Generated(rays[:1]) + cones.Generated(rays[min(1, count - 1) :])
+        ),
         "image of Orthant": lambda: cones.Orthant(count).image(rays.T),
     }
     way = list(ways)[rng.integers(len(ways))]
@@ -132,7 +136,9 @@ def one_norm(rng: Generator, n: int) -> Site:
 
 def second_order(rng: Generator, n: int) -> Site:
     tail, region = rng.normal(size=n - 1), Region.of(n, boundary=boundaries.Lorentz())
-    return Site(f"SecondOrder({n})", cones.SecondOrder(n), region, np.r_[1, tail / np.linalg.norm(tail)])
+    return Site(
+        f"SecondOrder({n})", cones.SecondOrder(n), region, np.r_[1, tail / np.linalg.norm(tail)]
+    )
 
 
 def circular(rng: Generator, n: int) -> Site:
@@ -159,7 +165,9 @@ def exponential(rng: Generator, n: int) -> Site:
 def power(rng: Generator, n: int) -> Site:
     alpha, x = int(rng.integers(1, 8)) / 8, rng.uniform(0.3, 3)
     point = np.array([x, 1, rng.choice([-1, 1]) * x**alpha])
-    return Site(f"Power({alpha})", cones.Power(alpha), Region.of(3, boundary=boundaries.Power(alpha)), point)
+    return Site(
+        f"Power({alpha})", cones.Power(alpha), Region.of(3, boundary=boundaries.Power(alpha)), point
+    )
 
 
 def product(rng: Generator, site: Site) -> Site:
@@ -167,7 +175,9 @@ def product(rng: Generator, site: Site) -> Site:
         region = Region.of(3, boundary=boundaries.Apex(3))
         other = Site("SecondOrder(3)", cones.SecondOrder(3), region, np.zeros(3))
     else:
-        other = second_order(rng, 3) if rng.random() < 0.3 else (orthant, monotone)[rng.integers(2)](rng, 2)
+        other = (
+            second_order(rng, 3) if rng.random() < 0.3 else (orthant, monotone)[rng.integers(2)](rng, 2)
+        )
     name, point = f"({site.name} * {other.name})", np.r_[site.point, other.point]
     return Site(name, site.cone * other.cone, site.region * other.region, point, site.is_rounded)
 
@@ -187,13 +197,25 @@ def mapped(rng: Generator, site: Site) -> Site:
     M = np.linalg.qr(rng.normal(size=(n, n)))[0] * rng.uniform(0.5, 2, n)
     if rng.integers(2):
         cone, region = site.cone.preimage(M), site.region.preimage(precise(M))
-        return Site(f"{site.name}.preimage({M.tolist()})", cone, region, np.linalg.solve(M, site.point), True)
+        return Site(
+            f"{site.name}.preimage({M.tolist()})", cone, region, np.linalg.solve(M, site.point), True
+        )
     region = site.region.preimage(np.array([fit(precise(M), row) for row in identity(n)]))
     return Site(f"{site.name}.image({M.tolist()})", site.cone.image(M), region, M @ site.point, True)
 
 
 def composition(rng: Generator, n: int) -> Site:
-    leaves = (orthant, monotone, polyhedral, second_order, second_order, circular, exponential, power, psd)
+    leaves = (
+        orthant,
+        monotone,
+        polyhedral,
+        second_order,
+        second_order,
+        circular,
+        exponential,
+        power,
+        psd,
+    )
     site = leaves[rng.integers(len(leaves))](rng, min(n, 4))
     if len(site.cone.shape) > 1:
         site = product(rng, site)
