@@ -14,6 +14,7 @@ from coneverify.cones.described import Described, Space
 from coneverify.cones.embedded import Embedded, has_orthonormal_columns
 from coneverify.cones.form import ConicForm
 from coneverify.cones.moreau import Polar
+from coneverify.cones.points import in_order
 from coneverify.cones.product import Factor, Product
 from coneverify.cones.tangent import tangent_form
 from coneverify.errors import AccuracyError, InputError
@@ -37,7 +38,8 @@ def _polar(cone: Cone, sign: int) -> Cone:
 def tangent(cone: Cone, x: Array) -> Cone:
     if not x.any():
         return cone
-    result = Described(tangent_form(cone, cone.required_form("a tangent cone"), x), Space.of(cone))
+    form = tangent_form(cone, cone.required_form("a tangent cone"), x)
+    result = Described(form, Space.of(cone), title="Tangent cone")
     if not result.contains(cone.unflatten([x, -x]), _LINE_TOLERANCE).all():
         raise AccuracyError(
             "rounding decides the tangent cone here: the constraints are nearly dependent"
@@ -47,12 +49,12 @@ def tangent(cone: Cone, x: Array) -> Cone:
 
 def intersection(first: Cone, second: Cone) -> Cone:
     forms, metric, space = _in_one_space(first, second, "an intersection")
-    return Described(form_algebra.intersection_form(forms, metric), space)
+    return Described(form_algebra.intersection_form(forms, metric), space, title="Intersection")
 
 
 def closed_sum(first: Cone, second: Cone) -> Cone:
     forms, metric, space = _in_one_space(first, second, "a sum")
-    return Described(form_algebra.sum_form(forms, metric), space)
+    return Described(form_algebra.sum_form(forms, metric), space, title="Sum of cones")
 
 
 def product(first: Cone, second: Cone) -> Cone:
@@ -78,17 +80,21 @@ def image(cone: Cone, M: Matrix) -> Cone:
     M = _checked_map(M, cone, axis=1)
     engine = Embedded(cone, M) if has_orthonormal_columns(M) else None
     form = cone.form if engine else cone.required_form("an image")
-    return Described(form and form_algebra.image_form(form, M), Space((M.shape[0],)), engine)
+    form = form and form_algebra.image_form(form, M)
+    return Described(form, Space((M.shape[0],)), engine, "Linear image of a cone")
 
 
 def preimage(cone: Cone, M: Matrix) -> Cone:
     M = _checked_map(M, cone, axis=0)
     engine = Embedded(cone, M.T) if M.shape[0] == M.shape[1] and has_orthonormal_columns(M) else None
     form = cone.form if engine else cone.required_form("a preimage")
-    return Described(form and form_algebra.preimage_form(form, M), Space((M.shape[1],)), engine)
+    form = form and form_algebra.preimage_form(form, M)
+    return Described(form, Space((M.shape[1],)), engine, "Linear preimage of a cone")
 
 
 def _checked_map(M: Matrix, cone: Cone, axis: int) -> Matrix:
+    if hasattr(M, "columns"):  # a data frame
+        M = in_order(M, cone.labels, "M") if axis else in_order(M.T, cone.labels, "M").T
     M = real_matrix(M, "M").copy()
     if M.shape[axis] != cone.ambient_dim or 0 in M.shape:
         raise InputError(

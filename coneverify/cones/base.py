@@ -10,15 +10,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coneverify.arrays import Array, Indices, Matrix, binary_scale, norms, real_array
-from coneverify.cones.form import ConicForm, triangle_index, triangle_metric
+from coneverify.arrays import Array, Matrix, binary_scale, norms, real_array
+from coneverify.cones.form import ConicForm
 from coneverify.cones.jacobian import Jacobian
+from coneverify.cones.points import flat_triangles, in_order, symmetric_matrices
 from coneverify.errors import InputError
 
 if TYPE_CHECKING:
@@ -27,7 +28,9 @@ if TYPE_CHECKING:
 
     from coneverify.cones.general import FormProjector
 
-_SYMMETRY_TOLERANCE = 1e-6
+MOST_RAY_ENTRIES = 4_000_000
+"""The size of the largest dense array in which a cone lists its rays."""
+
 _DIFFERENCE_STEP = 2.0**-20
 _SHORTCUTS = (
     *("form", "dual", "polar", "tangent", "rays", "known_volumes", "known_dimension"),
@@ -43,7 +46,13 @@ class Cone:
     symmetric: bool = False
     """Whether points are symmetric matrices."""
     labels: tuple[Hashable, ...] | None = None
-    """Names of the coordinates, where the cone has them."""
+    """Names of the coordinates, where the cone has them.
+
+    A Series, a data frame's columns or a `Labelled` is then matched by label. Results are plain
+    arrays in the order of these labels.
+    """
+
+    _is_named = True  # whether its repr names a set, and not just a way to project onto one
 
     def __init_subclass__(cls) -> None:
         # With a new `project` it may be another set, so what its parents know cannot be trusted.
@@ -77,7 +86,7 @@ class Cone:
 
     def unflatten(self, u: ArrayLike) -> Array:
         """The inverse of `flatten`."""
-        flat = real_array(u, "u")
+        flat = real_array(in_order(u, self.labels, "u"), "u")
         if flat.shape[-1:] != (self.ambient_dim,):
             raise InputError(f"u has shape {flat.shape}, but needs length {self.ambient_dim}")
         return self._unflatten(flat.copy())
@@ -267,6 +276,8 @@ class Cone:
         return flat, self.project_flat(flat)
 
     def _flatten(self, x: ArrayLike, name: str) -> Array:
+        if self.labels is not None and len(self.shape) == 1:
+            x = in_order(x, self.labels, name)
         points, dim, shape = real_array(x, name), self.ambient_dim, tuple(self.shape)
         leading = points.ndim - len(shape)
         if leading < 0 or points.shape[leading:] != shape:
@@ -275,34 +286,11 @@ class Cone:
             )
         if len(shape) == 1:
             return points
-        if not self.symmetric:
-            return points.reshape((*points.shape[:leading], dim))
-        triangle = _triangle(shape[0])
-        entries = points.reshape(*points.shape[:leading], shape[0] ** 2)
-        flat: Array = entries.take(triangle.upper, axis=-1)
-        skew = entries.take(triangle.lower, axis=-1) - flat
-        if skew.any():
-            if (norms(skew) > _SYMMETRY_TOLERANCE * norms(flat)).any():
-                raise InputError(f"{name} is not symmetric, but the cone's points are")
-            flat += skew / 2
-        flat *= triangle.lengths
-        return flat
+        if self.symmetric:
+            return flat_triangles(points, name)
+        return points.reshape((*points.shape[:leading], dim))
 
     def _unflatten(self, flat: Array) -> Array:
         if self.symmetric:
-            triangle = _triangle(self.shape[0])
-            return np.asarray((flat / triangle.lengths).take(triangle.places, axis=-1))
+            return symmetric_matrices(flat, self.shape[0])
         return flat if len(self.shape) == 1 else flat.reshape((*flat.shape[:-1], *self.shape))
-
-
-class _Triangle(NamedTuple):
-    upper: Indices
-    lower: Indices
-    lengths: Array
-    places: Indices
-
-
-@lru_cache(maxsize=8)
-def _triangle(side: int) -> _Triangle:
-    i, j = np.triu_indices(side)
-    return _Triangle(i * side + j, j * side + i, np.sqrt(triangle_metric(side)), triangle_index(side))

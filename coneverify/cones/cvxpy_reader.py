@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -22,9 +23,10 @@ from coneverify.errors import InputError, NotAConeError
 
 _SKEW_ROUNDING = 1e-12
 _LONGEST_NAME = 200
+_ATOM_NAMES = {"Pnorm": "norm", "Power": "power", "GeoMean": "geo_mean"}
 
-Source = tuple[int, Any]
-"""A constraint's place in the user's list and the constraint, or −1 and a variable."""
+Source = tuple[int, Any, cp.Variable]
+"""A constraint's place in the user's list and the constraint, or −1 and a variable; and then x."""
 
 
 def read_cone(x: cp.Variable, constraints: Iterable[cp.Constraint]) -> Cone:
@@ -48,17 +50,17 @@ def read_form(x: cp.Variable, constraints: list[cp.Constraint]) -> ConicForm:
     lowering = Lowering()
     point = lowering.copy(x)
     pieces: dict[Piece, Source] = {}
-    for source in enumerate(constraints):
-        with _naming(source):
-            pieces |= dict.fromkeys(lowering.pieces(source[1]), source)
+    for place, constraint in enumerate(constraints):
+        with _naming(source := (place, constraint, x)):
+            pieces |= dict.fromkeys(lowering.pieces(constraint), source)
     expressions = [e for piece in pieces for e in (*piece.expressions, piece.scale) if e is not None]
     variables = {v.id: v for expression in (point, *expressions) for v in expression.variables()}
     if constraints and not any(v is point for e in expressions for v in e.variables()):
         raise InputError(f"no constraint mentions x ({x.name()}); is it the right variable?")
     for variable in variables.values():
-        pieces |= dict.fromkeys(attribute_pieces(variable), (-1, variable))
+        pieces |= dict.fromkeys(attribute_pieces(variable), (-1, variable, x))
     if _is_symmetric(point) and point.ndim > 2:
-        pieces[lowering.pieces(x == cp.swapaxes(x, -1, -2))[0]] = (-1, x)
+        pieces[lowering.pieces(x == cp.swapaxes(x, -1, -2))[0]] = (-1, x, x)
     columns = _columns(list(variables.values()))
     dim = int(columns[point.id].max()) + 1
     metric = triangle_metric(x.shape[0]) if dim < x.size else np.ones(dim)
@@ -84,12 +86,23 @@ def _naming(source: Source) -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, NotImplementedError) as error:
-        place, culprit = source
-        text = str(culprit)
+        place, culprit, x = source
+        text = as_written(str(culprit), x)
         text = text if len(text) <= _LONGEST_NAME else f"{text[:_LONGEST_NAME]}…"
         fault = type(error) if isinstance(error, InputError) else InputError
         name = f"constraints[{place}]" if place >= 0 else "the variable"
-        raise fault(f"Cannot use {name} ({text}): {error}") from None
+        raise fault(f"Cannot use {name} ({text}): {as_written(str(error), x)}") from None
+
+
+def as_written(text: str, x: cp.Variable) -> str:
+    """CVXPY's text for an expression, with its internal names replaced by those that users write."""
+    names = {f"var{x.id}": "x"}
+    text = re.sub(r"\bvar\d+\b", lambda found: names.setdefault(found[0], f"u{len(names)}"), text)
+    text = re.sub(r"Promote\(([^(),]+), \([\d, ]*\)\)", r"\1", text)
+    text = re.sub(r"\bSum\(([^(),]+), None, False\)", r"sum(\1)", text)
+    for pattern, name in _ATOM_NAMES.items():
+        text = re.sub(rf"\b{pattern}(Approx)?\(", f"{name}(", text)
+    return text
 
 
 def _is_symmetric(variable: cp.Variable) -> bool:

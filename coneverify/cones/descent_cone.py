@@ -28,7 +28,7 @@ def descent(f: Callable[[cp.Variable], cp.Expression] | cp.Expression, at: Array
     """
     import cvxpy as cp
 
-    from coneverify.cones.cvxpy_reader import read_form
+    from coneverify.cones.cvxpy_reader import as_written, read_form
     from coneverify.cones.slopes import descent_constraints
 
     point = real_array(at, "at")
@@ -49,7 +49,7 @@ def descent(f: Callable[[cp.Variable], cp.Expression] | cp.Expression, at: Array
     if not isinstance(value, cp.Expression) or value.size != 1 or value.is_complex():
         raise InputError(f"f must return one real CVXPY scalar, not {value!r}")
     if not value.is_convex():
-        raise InputError(f"f is not convex by the DCP rules: {value}")
+        raise InputError(f"f is not convex by the DCP rules: {as_written(str(value), x)}")
     if any(x.attributes.values()):
         raise InputError("f's variable has attributes; use a plain one, and `&` with a tangent cone")
 

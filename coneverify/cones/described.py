@@ -11,7 +11,7 @@ from coneverify.arrays import Array
 from coneverify.cones.base import Cone
 from coneverify.cones.elimination import simplified
 from coneverify.cones.facial_reduction import regularised
-from coneverify.cones.form import ConicForm
+from coneverify.cones.form import Block, ConicForm
 from coneverify.cones.jacobian import Jacobian
 
 _BLOCK_WORDS = {
@@ -40,6 +40,8 @@ class Space(NamedTuple):
 class General(Cone):
     """A conic form on flat vectors, projected by the general method."""
 
+    _is_named = False
+
     def __init__(self, form: ConicForm) -> None:
         self.shape = (form.dim,)
         self._form = form
@@ -49,12 +51,7 @@ class General(Cone):
         return self._form
 
     def __repr__(self) -> str:
-        counts: Counter[str] = Counter()
-        for block in self.form.blocks:
-            counts[block.kind] += block.size if block.is_linear else 1
-        counts["auxiliary"] = self.form.auxiliary_dim
-        parts = ", ".join(f"{n} {_BLOCK_WORDS[kind][n > 1]}" for kind, n in counts.items() if n)
-        return f"Cone: vectors of length {self.ambient_dim} under {parts}"
+        return f"Cone: {_in_words(self.form)}"
 
     def project_with_trace_flat(self, batch: Array) -> tuple[Array, Array]:
         return self._projector.project_with_trace(batch)
@@ -64,7 +61,7 @@ class Described(Cone):
     """The cone of a conic form. Its `engine` is the same set of flat vectors, and does the numerics."""
 
     def __init__(
-        self, form: ConicForm | None, space: Space, engine: Cone | None = None, title: str = ""
+        self, form: ConicForm | None, space: Space, engine: Cone | None = None, title: str = "Cone"
     ) -> None:
         self._title = title
         self.shape, self.symmetric, self.labels = space
@@ -89,8 +86,16 @@ class Described(Cone):
         return recognise(self.form)
 
     def __repr__(self) -> str:
-        words = f"{self._title} [{self.engine!r}]" if self._title else repr(self.engine)
-        if len(self.shape) == 1 or self.engine.shape == self.shape:
+        form = None if self.given_engine else self.form
+        if form and form.blocks == (Block("nonneg", 1),) and not form.auxiliary_dim:
+            words = f"Half-space: {_in_words(form)}"
+        elif form and not self.engine._is_named:
+            words = f"{self._title}: {_in_words(form)}"
+        elif self.engine.shape == self.shape:
+            return repr(self.engine)
+        else:
+            words = repr(self.engine)
+        if len(self.shape) == 1:
             return words
         points = "symmetric matrices" if self.symmetric else "arrays"
         return f"{words} (read row by row from {points} of shape {self.shape})"
@@ -115,3 +120,12 @@ class Described(Cone):
 
     def _derivative(self, y: Array) -> Jacobian:
         return self.engine.derivative_flat(y)
+
+
+def _in_words(form: ConicForm) -> str:
+    counts: Counter[str] = Counter()
+    for block in form.blocks:
+        counts[block.kind] += block.size if block.is_linear else 1
+    counts["auxiliary"] = form.auxiliary_dim
+    parts = ", ".join(f"{n} {_BLOCK_WORDS[kind][n > 1]}" for kind, n in counts.items() if n)
+    return f"vectors of length {form.dim} under {parts}"

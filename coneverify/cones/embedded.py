@@ -26,6 +26,7 @@ class Embedded(Cone):
         self.shape = (Q.shape[0],)
         self.cone = cone
         self.Q = Q
+        self._is_named = cone._is_named
 
     def __repr__(self) -> str:
         return f"Isometric copy of [{self.cone!r}] in {self.ambient_dim} dimensions"

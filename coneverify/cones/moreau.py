@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from coneverify.arrays import Array, dense
-from coneverify.cones.base import Cone
+from coneverify.cones.base import MOST_RAY_ENTRIES, Cone
 from coneverify.cones.described import Space
 from coneverify.cones.elimination import simplified
 from coneverify.cones.facial_reduction import regularised
@@ -16,11 +16,12 @@ from coneverify.cones.form_algebra import dual_form, negated_form
 from coneverify.cones.jacobian import Jacobian
 
 _CANCELLATION = 1e-14
-_MOST_RAY_ENTRIES = 4_000_000
 
 
 class Polar(Cone):
     """`sign` times the polar of a cone: −1 gives its dual."""
+
+    _is_named = False
 
     def __init__(self, cone: Cone, sign: int) -> None:
         self.shape, self.symmetric, self.labels = Space.of(cone)
@@ -44,7 +45,7 @@ class Polar(Cone):
         form = self.cone.form
         if form is None or form.auxiliary_dim or not form.is_polyhedral:
             return None
-        if form.A.shape[0] * form.dim > _MOST_RAY_ENTRIES:
+        if form.A.shape[0] * form.dim > MOST_RAY_ENTRIES:
             return None
         rows = dense(form.isometric()[0])
         rays = -self.sign * np.vstack([rows, -rows[form.rows_of("zero")]])

@@ -9,11 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from coneverify.arrays import Array, Indices
-from coneverify.cones.base import Cone
+from coneverify.cones.base import MOST_RAY_ENTRIES, Cone
 from coneverify.cones.jacobian import Jacobian
 
 _FACTORS_SHOWN = 6
-_MOST_RAY_ENTRIES = 4_000_000
 
 
 class Factor:
@@ -41,6 +40,7 @@ class Product(Cone):
 
     def __init__(self, factors: Sequence[Factor]) -> None:
         self.factors = tuple(factors)
+        self._is_named = all(factor.cone._is_named for factor in factors)
         self._columns = np.concatenate([factor.columns.ravel() for factor in factors])
         self.shape = self._columns.shape
         self._places = None if (np.diff(self._columns) == 1).all() else np.argsort(self._columns)
@@ -60,7 +60,7 @@ class Product(Cone):
         pieces, count = [], 0
         for factor, columns in self._copies:
             rays = factor.cone.rays()
-            if rays is None or (count := count + len(rays)) * self.ambient_dim > _MOST_RAY_ENTRIES:
+            if rays is None or (count := count + len(rays)) * self.ambient_dim > MOST_RAY_ENTRIES:
                 return None
             pieces.append(np.zeros((len(rays), self.ambient_dim)))
             pieces[-1][:, columns] = factor.signed(rays)

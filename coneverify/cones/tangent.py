@@ -39,7 +39,13 @@ def tangent_form(cone: Cone, form: ConicForm, x: Array) -> ConicForm:
     if form.auxiliary_dim:
         from coneverify.cones.general import FormProjector
 
-        entries = np.r_[entries, FormProjector(form).lift(point)[1]]
+        try:
+            entries = np.r_[entries, FormProjector(form).lift(point)[1]]
+        except AccuracyError as error:
+            raise AccuracyError(
+                "the tangent cone cannot be found reliably: no values of the auxiliary variables "
+                "were found for x, which may be only a limit of the points that they describe"
+            ) from error
     M = sparse.hstack([form.A, form.B], format="csr")
     slack, tolerance = M @ entries, activity * _row_sizes(form, entries[form.dim :])
     blocks, maps = [], [sparse.csr_array((0, 0))]

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from coneverify.arrays import Array
 from coneverify.cones.base import Cone
-from coneverify.labels import Labels, align, split_labels
+from coneverify.labels import Labels, split_labels
 from coneverify.plot.style import INK, PLAIN, SMALL, colour_bar, frame, heading, shortened
 
 _MOST_BARS = 100
@@ -19,11 +19,10 @@ _MOST_NAMES = 30
 
 def read_point(cone: Cone, point: Any, name: str) -> tuple[Array, Labels | None]:
     """A point as a flat vector, matched to the cone by label if both have labels, and its labels."""
-    values, labels = split_labels(point, name) if len(cone.shape) == 1 else (point, None)
-    flat = cone.flatten_one(values, name)
-    if labels is not None and cone.labels is not None:
-        flat = flat[align(labels, cone.labels, name)]
-    return flat, cone.labels or labels
+    values, labels = (
+        (point, cone.labels) if cone.labels or len(cone.shape) != 1 else split_labels(point, name)
+    )
+    return cone.flatten_one(values, name), labels
 
 
 def draw_entries(

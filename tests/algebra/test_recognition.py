@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from coneverify import Cone
-from coneverify.cones import PSD, Generated, Monotone, Orthant, SecondOrder
+from coneverify.cones import PSD, Exponential, Generated, Monotone, Orthant, SecondOrder
 from coneverify.cones.described import General
 from tests.algebra.examples import assert_same_cone, gaussian, written
 
@@ -60,7 +60,7 @@ def test_results_of_the_algebra_are_recognised():
     assert repr(Orthant(3).preimage(np.diff(np.eye(4), axis=0))) == repr(Monotone(4))
     assert repr(Generated(gaussian(3, 4)) + Generated(gaussian(3, 4, seed=1))).startswith("Generated")
     assert repr(SecondOrder(3) & SecondOrder(3)) == repr(SecondOrder(3))
-    assert "PSD" in repr(PSD(4).tangent(np.ones((4, 4))))
+    assert "PSD" in repr(PSD(4).tangent(np.ones((4, 4))).engine)
 
 
 def test_the_metric_of_symmetric_matrices_is_respected():
@@ -84,3 +84,17 @@ def test_simplifying_and_recognising_never_change_a_sparse_system(seed):
     rules = [rows[0] == 0, rows[1:5] >= 0, cp.SOC(rows[5] + u[0], rows[6:])][: 2 + seed % 2]
     cone = Cone.from_cvxpy(x, rules)
     assert_same_cone(cone, General(cone.source), count=4)
+
+
+def test_derived_cones_say_what_they_are():
+    image = SecondOrder(3).image(np.eye(3) + np.triu(gaussian(3, 3)))
+    assert repr(SecondOrder(3).tangent([1, 0, 1])).startswith("Half-space")
+    assert repr(Exponential() + Orthant(3)).startswith("Sum of cones")
+    assert repr(image).startswith("Linear image")
+    assert repr(image.dual()) == f"Dual of [{image!r}]"
+
+
+def test_a_refused_constraint_is_shown_as_written():
+    x, t = cp.Variable(3), cp.Variable()
+    with pytest.raises(ValueError, match=re.escape("(norm(x, 2) <= u1 + 1.0)")):
+        Cone.from_cvxpy(x, [cp.norm(x) <= t + 1])
