@@ -29,8 +29,8 @@ class Yours:
     """The matrix and the cone that a user holds a certificate against; either may be None."""
 
     def __init__(self, X: Any, cone: Any) -> None:
-        if cone is not None and getattr(cone, "form", None) is None:
-            raise InputError(f"cone must be a Cone with a conic form, not a {type(cone).__name__}")
+        if cone is not None and not hasattr(getattr(cone, "form", None), "blocks"):
+            raise InputError("cone must be a Cone that has a conic form, such as cones.Orthant(n)")
         self._matrix, self._cone = None if X is None else _square_matrix(X), cone
         self._axes = _named_axes(X)
 
