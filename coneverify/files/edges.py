@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -53,6 +53,7 @@ def read_graph(
     for cell, line in places.items():
         if not cell or (is_missing(cell) and cell not in known):
             raise grid.error(line, "an end of the edge is missing")
+    _check_comments(grid, lambda cell: cell in places or cell in known)
     size = len(labels) if labels is not None else size
     source.limit(size or 0, MAX_SIDE, "nodes")
     nodes: Sequence[Hashable]
@@ -94,6 +95,14 @@ class _Lookup:
 def _node(cell: str) -> int | str:
     value = number(cell, ".")  # numpy.savetxt writes node 1 as 1.000000000000000000e+00
     return int(value) if value.is_integer() and not cell.isdigit() else label(cell)
+
+
+def _check_comments(grid: Grid, is_node: Callable[[str], bool]) -> None:
+    """Refuse a comment that would pass as an edge from a node whose name starts with the marker."""
+    for line, (marker, (first, *others)) in grid.comments.items():
+        leads_in = grid.separator != " " and len(others) == 1 and is_node(others[0])
+        if (first and is_node(marker + first)) or (leads_in and not is_node(first)):
+            raise grid.doubtful_comment(line)
 
 
 def _stored_grid(source: Source, size: int | None) -> Grid:

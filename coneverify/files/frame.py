@@ -47,11 +47,41 @@ def find_frame(grid: Grid) -> Frame:
         indent = min(indent, indent_of(rows[start - 1]))  # a named column with no values is a fault
     body = [row.split("\t", indent)[-1] for row in rows[start:]] if indent else rows[start:]
     above = [(grid.lines[row], cells_of(rows[row])[indent:]) for row in range(start)]
-    comment = cells_of(grid.comments.get(grid.lines[start] - 1, ""))
     width = _usual_width(body)
-    if not above and len(comment) == width > 1 and all(map(is_name, comment)):
-        above = [(grid.lines[start] - 1, comment)]  # as numpy.savetxt writes a header
-    return Frame(grid, body, grid.lines[start:], list(range(indent, indent + width)), above)
+    if all(len(cells) < max(width - 1, 2) for _, cells in above):
+        above = sorted(above + _commented_header(grid, grid.lines[start], width))
+    frame = Frame(grid, body, grid.lines[start:], list(range(indent, indent + width)), above)
+    _check_comments(frame)
+    return frame
+
+
+def _commented_header(grid: Grid, first_line: int, width: int) -> list[tuple[int, list[str]]]:
+    """The last comment above the table, if it names each column, as numpy.savetxt writes a header."""
+    line = max((line for line in grid.comments if line < first_line), default=None)
+    if line is None or (grid.separator == " " and line < first_line - 1):
+        return []
+    marker, cells = grid.comments[line]
+    names = cells_of("\t".join(cells))
+    if not (len(names) == width > 1 and all(map(is_name, names))):
+        return []
+    if any(name.startswith(marker) for name in names):  # as in "% fat,% protein"
+        names[0] = marker + names[0]
+    return [(line, names)]
+
+
+def _check_comments(frame: Frame) -> None:
+    """Refuse a comment that would pass as a row of the table, with the marker in its label."""
+    grid = frame.grid
+    has_labels = bool(grid.comments) and any(map(is_name, frame.first_column))
+    for line, (_, cells) in grid.comments.items():
+        if grid.separator == " ":  # here the marker would be the whole label
+            is_row = has_labels and len(cells) == frame.width - 1 and all(map(is_value, cells))
+        else:
+            is_labelled = has_labels or is_name(cells[0])
+            is_row = is_labelled and len(cells) >= frame.width and any(map(is_value, cells[1:]))
+            is_row &= not any(cells[frame.width :])
+        if is_row:
+            raise grid.doubtful_comment(line)
 
 
 def _usual_width(rows: list[str]) -> int:

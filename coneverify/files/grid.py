@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from io import BytesIO, TextIOWrapper
-from typing import Any
+from typing import Any, NamedTuple
 
 from coneverify.errors import InputError
 from coneverify.files.cells import is_number
@@ -25,6 +25,13 @@ _WORD_AND_DECIMAL = re.compile(r"[^,]*[^, ] +-?\d+,\d+")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 300
 
 
+class Comment(NamedTuple):
+    """A line that starts like a comment, which a label such as "# of rooms" does too."""
+
+    marker: str
+    cells: list[str]
+
+
 @dataclass
 class Grid:
     """The rows that are not blank. A row is one string with tabs between its cells."""
@@ -34,8 +41,8 @@ class Grid:
     """What parted the cells in the file; None for a spreadsheet."""
     rows: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
-    comments: dict[int, str] = field(default_factory=dict)
-    """By line, each split like a row."""
+    comments: dict[int, Comment] = field(default_factory=dict)
+    """By line."""
 
     def add(self, line: int, row: str) -> None:
         if row.strip():
@@ -53,6 +60,12 @@ class Grid:
 
             place = f"cell {get_column_letter(column + 1)}{line}"
         return InputError(f"{self.source}, {place}: {message}")
+
+    def doubtful_comment(self, line: int) -> InputError:
+        label = f"a label that starts with {self.comments[line].marker.strip()!r}"
+        return self.error(
+            line, f"this may be a comment or a row with {label}; delete it or quote the label"
+        )
 
 
 def cells_of(row: str) -> list[str]:
@@ -106,7 +119,8 @@ def _text_grid(source: Source, numeric: bool) -> Grid:
     for line in stream:
         start = position
         if comment := _COMMENT.match(line):
-            grid.comments[start] = split(line[comment.end() :].replace('"', ""), stream)
+            row = split(line[comment.end() :].replace('"', ""), stream)
+            grid.comments[start] = Comment(comment[0], [cell.strip() for cell in row.split("\t")])
             continue
         try:
             grid.add(start, split(line, stream))

@@ -53,6 +53,10 @@ def find_layout(frame: Frame, expected: Expected) -> Layout:
         if expected.fits(len(frame.rows) - layout.top, frame.width - layout.side)
     ]
     if len(fitting) > 1 and costs[fitting[0]] == costs[fitting[1]]:
+        if frame.width == 1:
+            raise frame.error(
+                0, "this 0 may be a header or data. If pandas' header, delete it; if data, write 0.0"
+            )
         if fitting[0].top != fitting[1].top:
             raise frame.error(
                 0,
@@ -101,10 +105,12 @@ def _numeric_header(frame: Frame, expected: Expected, names: list[str]) -> dict[
     values = whole_numbers(names)
     if not values or min(values) < 0 or len(set(values)) < len(values):
         return {}
-    stands_out = _written_as_floats(frame, len(names))
     if len(values) == 1:
-        from_pandas = values == [0] and frame.width == 1 and not frame.above
-        return {True: _USUAL} if from_pandas and (stands_out or not expected.sized) else {}
+        # pandas heads a column with 0, and writes no float as a bare integer.
+        is_alone = values == [0] and frame.width == 1 and not frame.above
+        from_pandas = is_alone and not any(whole_numbers([cell]) for cell in frame.first_column[1:])
+        return {True: _USUAL} if from_pandas else {}
+    stands_out = _written_as_floats(frame, len(names))
     if values == list(range(len(values))):
         return {True: _USUAL, False: _UNUSUAL if stands_out and len(values) > 2 else _USUAL}
     if increasing(names) and ((stands_out and len(values) > 2) or _is_run(values)):

@@ -40,6 +40,8 @@ def tabulate(frame: Frame, expected: Expected) -> Table:
     names = _header(frame, above, width, row_names) if width > 1 else None
     if not top:
         _check_nothing_skipped(frame)
+        if side and expected.fits(len(rows) + 1, width):
+            _check_title(frame)
     return Table(values, _labels(names), _labels(row_names))
 
 
@@ -53,6 +55,20 @@ def _check_nothing_skipped(frame: Frame) -> None:
     below_header = any(len(row) == frame.width and place == line - 1 for place, row in earlier)
     if below_header and len(cells) < frame.width and frame.grid.separator != " ":
         raise frame.grid.error(line, "this row, below the header, has empty cells and no numbers")
+
+
+def _check_title(frame: Frame) -> None:
+    """A lone cell on top of the row labels, with empty cells beside it, may be one more label."""
+    grid = frame.grid
+    for line, cells in frame.above[-1:]:
+        if len(cells) == 1 and line + 1 == frame.lines[0]:
+            written = grid.rows[grid.lines.index(line)]
+            if grid.separator is None or written.rstrip(" ").endswith("\t"):
+                raise grid.error(
+                    line,
+                    f"{cells[0]!r} may be a title or the label of a row with no value; "
+                    "put a blank row below a title, or fill in the row",
+                )
 
 
 def _labels(names: Sequence[str] | None) -> Labels | None:

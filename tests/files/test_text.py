@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from coneverify import InputError
-from coneverify.files import read_data, read_matrix, read_points, read_rows, read_vector
+from coneverify.files import read_data, read_graph, read_matrix, read_points, read_rows, read_vector
 from coneverify.files.matching import order
 
 X = [[2.5, 1, -3], [1, 4, 0.25], [-3, 0.25, 7]]
@@ -103,6 +103,13 @@ def test_vector(saved, text, labels):
         (read_vector, "a 0,5\nb 0,3\n", "put the labels in quotes"),
         (read_vector, "0.1,0.2\n0.3,0.4\n0.5,0.1\n", "one row or column is needed"),
         (read_points, "0\n0.5\n1.5\n", "may be a header or data"),
+        (read_points, "a,\nb,1.5\nc,2\n", "line 1: 'a' may be a title or the label of a row"),
+        (read_data, "x;;\ny;1.5;2\nz;3;1\n", "line 1: 'x' may be a title or the label of a row"),
+        (read_points, "a,1\n# of b,1.5\nc,2\n", "line 2: this may be a comment or a row"),
+        (read_points, "name,y\n% fat,1\nb,1.5\nc,2\n", "line 2: this may be a comment or a row"),
+        (read_points, "a 1\nb 1.5\n# 2\n", "line 3: this may be a comment or a row"),
+        (read_data, ",a,b\nx,1,2\ny,3,1\n# 3,5,5\n", "line 4: this may be a comment or a row"),
+        (read_graph, "a,b\nb,c\n# of d,c\n", "line 3: this may be a comment or a row"),
         (read_points, "0.5\n\n1.5\n", "line 2: this blank row may be a missing value"),
         (read_points, 'y\n""\n1.5\n2.5\n', "line 2: this blank row may be a missing value"),
         (read_points, ",1.5,2.5\n", "may be a missing value"),
@@ -155,6 +162,27 @@ def test_numbers_that_only_look_like_labels(saved):
         read_vector(saved("0\n1\n0\n0\n"), 3)
     with pytest.raises(InputError, match="points have 3 coordinates"):
         read_rows(saved("-1,1,0,0\n0,-1,1,0\n"), 3)
+
+
+@pytest.mark.parametrize("column", [[0, 1, 1], [0, 0.5, 2], [0, *[0.5] * 30, 0], [0.0, 0.5, 1.5]])
+def test_a_column_may_start_with_zero(saved, column):
+    assert read_points(saved("\n".join(map(str, column)))).values.tolist() == column
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("Survey\n# a,b\n1.5,2\n3,1\n", ("a", "b")),
+        ("# a,b\n\n1.5,2\n3,1\n", ("a", "b")),
+        ("% fat,% salt\n1.5,2\n3,1\n", ("% fat", "% salt")),
+        ('"# of rooms",b\n1.5,2\n3,1\n', ("# of rooms", "b")),
+        ("# seed 3\na,b\n1.5,2\n# 7,7\n3,1\n", ("a", "b")),
+        ("Survey,,\n\nx,1.5,2\ny,3,1\n", None),
+    ],
+)
+def test_comments_and_titles_hide_no_header(saved, text, labels):
+    table = read_data(saved(text))
+    assert (table.values.tolist(), table.labels) == ([[1.5, 2], [3, 1]], labels)
 
 
 def test_the_size_settles_a_counting_column(saved):
