@@ -44,14 +44,12 @@ def verify(options: Namespace) -> Outcome:
         raise InputError("--data describes the file of --matrix, which is not given")
     if options.matrix or options.cone:
         from coneverify.cli import problem
+        from coneverify.cli.certified import load_as_certified
 
         if not options.matrix:
             yours["cone"] = problem.load_cone(options)
-        elif not options.cone:
-            yours["X"] = problem.load_matrix(options, options.dim).values
         else:
-            X, _, yours["cone"] = problem.load(options, None)
-            yours["X"] = X.values
+            yours["X"], yours["cone"] = load_as_certified(options)
     result = coneverify.verify(options.certificate, **yours)
     return result, _VERIFIED[result.status]
 

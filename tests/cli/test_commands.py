@@ -70,6 +70,23 @@ def test_verify(run):
     assert run("verify absent.json").status == 2
 
 
+@pytest.mark.parametrize("cone", ["orthant", "polyhedral:A.csv", "order:E.csv"])
+def test_verify_matches_the_matrix_by_label(run, cone):
+    files = {"A_csv": "a,b\n1,-1\n0,1\n", "E_csv": "b,a\n", "Y_csv": "B,A\n2,-1\n-1,3\n"}
+    run(f"certify X.csv v.csv --cone {cone} -o v.json", X_csv="a,b\n3,-1\n-1,2\n", **files)
+    for given in ("", f"--cone {cone}"):
+        assert run(f"verify v.json --matrix Y.csv {given}").status == 0
+        assert run(f"verify v.json --matrix Z.csv {given}", Z_csv="b,a\n3,-1\n-1,2\n").status == 1
+    assert "'c' is only in Z.csv" in run("verify v.json --matrix Z.csv", Z_csv="a,c\n3,-1\n-1,2\n").err
+
+
+def test_verify_keeps_the_order_that_a_cone_depends_on(run):
+    run("certify X.csv v.csv --cone monotone -o v.json", X_csv="a,b\n3,-1\n-1,2\n")
+    result = run("verify v.json --matrix Y.csv --cone monotone", Y_csv="b,a\n2,-1\n-1,3\n")
+    assert result.status == 2
+    assert "in another order" in result.err
+
+
 def test_labels_are_matched(run):
     result = run("certify X.csv v.csv --cone orthant --json", X_csv=LABELLED, v_csv="C,0\nA,1\nB,1\n")
     assert (result.status, result.json["labels"]) == (0, ["a", "b", "c"])
