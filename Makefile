@@ -1,15 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALLED := .venv/.installed
 READY := .venv/.ready
 
-.PHONY: demo test lint docs bench campaign
+.PHONY: demo test lint docs bench campaign installs
 
-$(READY): pyproject.toml
+$(BIN)/python:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable ".[dev]"
+
+$(INSTALLED): pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-demo: $(READY)
+$(READY): pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $(INSTALLED) $@
+
+demo: $(INSTALLED)
 	$(BIN)/python examples/demo.py
 
 test: $(READY)
@@ -29,3 +36,6 @@ bench: $(READY)
 
 campaign: $(READY)
 	$(BIN)/python -m campaign
+
+installs:
+	tests/installs.sh

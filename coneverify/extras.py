@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_PACKAGES = {"plot": "matplotlib", "sklearn": "scikit-learn"}
+
 
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
@@ -14,6 +16,6 @@ def needs_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
             f"coneverify.{extra} needs the module {error.name!r}. "
-            f'In the coneverify checkout, run: pip install ".[{extra}]"',
+            f'Run: pip install {_PACKAGES[extra]} (or in a checkout, pip install ".[{extra}]")',
             name=error.name,
         ) from error
