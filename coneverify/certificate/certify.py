@@ -18,8 +18,9 @@ from coneverify.certificate.result import Certificate
 from coneverify.checker.claims import Established
 from coneverify.checker.cone import Form
 from coneverify.checker.document import FORMAT_VERSION, MAX_DIM, Claim, Document, Problem, Verdict
+from coneverify.clock import deadline_after
 from coneverify.cones.base import Cone
-from coneverify.errors import InputError
+from coneverify.errors import AccuracyError, InputError
 from coneverify.labels import Labels
 from coneverify.optimality.neighbours import Neighbourhood
 from coneverify.optimality.quadratic import Quadratic
@@ -27,6 +28,7 @@ from coneverify.optimality.second_order import Probe, SecondOrder
 
 _MAX_REVISIONS = 12
 _BOUND_TIME_IF_REFUTED = 1.0
+_INACCURATE = "the cone is too ill-conditioned near v for an exact projection"
 
 
 def certify(
@@ -55,8 +57,7 @@ def certify(
     if scope not in ("local", "global"):
         raise InputError(f"scope must be 'local' or 'global', not {scope!r}")
     tol = positive_number(tol, "tol")
-    seconds = math.inf if time_limit == math.inf else positive_number(time_limit, "time_limit")
-    deadline = time.monotonic() + seconds
+    deadline = deadline_after(time_limit)
     quadratic = Quadratic(X, cone)
     flat, labels = quadratic.read_point(v, "v")
     case = _Case(quadratic, unit(flat), labels, tol, deadline)
@@ -72,31 +73,44 @@ class _Case:
     def __init__(
         self, quadratic: Quadratic, candidate: Array, labels: Labels | None, tol: float, deadline: float
     ) -> None:
-        self.quadratic, self.labels, self.deadline = quadratic, labels, deadline
+        self.quadratic, self.labels = quadratic, labels
         form = None if quadratic.cone.form is None else Form.of(quadratic.cone.form)
         names = None if labels is None else [str(label) for label in labels]
         self.problem = Problem(quadratic.original, form, candidate, tol, names)
-        self.finding = locate(quadratic, candidate, tol, deadline)
+        # The first projection may compile a kernel, which must not use up the time for the verdict.
+        started = time.monotonic()
+        nearest = quadratic.cone.project_flat(candidate)
+        self.deadline = deadline + time.monotonic() - started
+        try:
+            self.finding = locate(quadratic, candidate, nearest, tol, self.deadline)
+        except AccuracyError:
+            self.finding = Finding(candidate, reason=_INACCURATE)
         self.prover: Prover | None = None
         if quadratic.is_explicit and quadratic.size <= MAX_DIM:
-            self.prover = Prover(quadratic, self.problem, self.finding.point, deadline)
+            self.prover = Prover(quadratic, self.problem, self.finding.point, self.deadline)
         self.test: SecondOrder | None = None
         self.upper_bound: float | None = None
 
     def decide_locally(self) -> None:
         prover, finding = self.prover, self.finding
         if finding.residual is not None:
-            self.test = self._second_order()
-            finding = _judged(finding, self.test, self.quadratic, self.problem.tol)
-            if has_rival(self.quadratic, self.problem.candidate, finding, self.deadline):
-                reason = "v is too rough to tell a saddle from a maximum beside it; give more digits"
-                finding = Finding(finding.point, reason=reason, margin=finding.margin)
-            self.finding = finding
+            self.finding = finding = self._at_stationary_point()
         if prover is not None and not finding.is_feasible:
             prover.outside()
         elif finding.better_point is not None and not self._confirms(finding.better_point, True):
             reason = "the value seems to rise near v, but by no more than a projection's error"
             self.finding = Finding(finding.point, reason=reason, margin=finding.margin)
+
+    def _at_stationary_point(self) -> Finding:
+        try:
+            self.test = self._second_order()
+            finding = _judged(self.finding, self.test, self.quadratic, self.problem.tol, self.deadline)
+            if not has_rival(self.quadratic, self.problem.candidate, finding, self.deadline):
+                return finding
+        except AccuracyError:
+            return Finding(self.finding.point, reason=_INACCURATE)
+        reason = "v is too rough to tell a saddle from a maximum beside it; give more digits"
+        return Finding(finding.point, reason=reason, margin=finding.margin)
 
     def _confirms(self, better_point: Array, is_ascent: bool) -> bool:
         """Prove the point better or, where the verdict is numerical anyway, see that it clearly is."""
@@ -200,7 +214,9 @@ _REASONS = {
 }
 
 
-def _judged(finding: Finding, test: SecondOrder, quadratic: Quadratic, tol: float) -> Finding:
+def _judged(
+    finding: Finding, test: SecondOrder, quadratic: Quadratic, tol: float, deadline: float
+) -> Finding:
     """The numerical verdict at a stationary point."""
     assert finding.residual is not None
     verdict = Verdict.UNDECIDED
@@ -208,11 +224,13 @@ def _judged(finding: Finding, test: SecondOrder, quadratic: Quadratic, tol: floa
         verdict = Verdict.NOT_LOCAL_MAX
     elif test.is_maximum and finding.residual * quadratic.norm < tol * test.margin:
         verdict = Verdict.STRICT_LOCAL_MAX
-    elif test.is_plateau:
+    elif test.is_plateau and finding.residual * quadratic.norm <= quadratic.noise:
         verdict = Verdict.PLATEAU
     open_question = "v is stationary, but the margin is too near zero to decide"
-    if test.is_kink and not test.is_flat:
-        open_question = "v is stationary at a kink of the cone that could not be settled in the limits"
+    if time.monotonic() > deadline:
+        open_question = "v is stationary, but the time limit passed before the margin was settled"
+    elif test.is_kink and not test.is_flat:
+        open_question = "v is stationary at a kink of the cone that could not be settled"
     reason = _REASONS.get(verdict, open_question)
     return replace(
         finding, verdict=verdict, reason=reason, margin=test.margin, better_point=test.better_point

@@ -14,7 +14,7 @@ import numpy as np
 from flint import arb
 from scipy import sparse
 
-from coneverify.arrays import Array, dense, positive_number, real_matrix
+from coneverify.arrays import Array, dense, real_matrix
 from coneverify.certificate.contact import Contact, Scaled
 from coneverify.certificate.global_bound import find_bound
 from coneverify.certificate.ray_reduction import (
@@ -29,6 +29,7 @@ from coneverify.checker.exact import as_floats, as_integers
 from coneverify.checker.fields import Integers
 from coneverify.checker.objective import Objective
 from coneverify.checker.outcome import Rejected, Unsupported
+from coneverify.clock import deadline_after
 from coneverify.cones.base import Cone
 from coneverify.cones.form import ConicForm
 from coneverify.cones.general import FormProjector
@@ -85,8 +86,7 @@ def copositivity(A: Any, cone: Cone | None = None, time_limit: float = 10) -> Co
     >>> print(copositivity([[10**20, -(10**20)], [-(10**20), 10**20 + 1]]).verdict)
     strict
     """
-    seconds = math.inf if time_limit == math.inf else positive_number(time_limit, "time_limit")
-    deadline = time.monotonic() + seconds
+    deadline = deadline_after(time_limit)
     values, labels = split_labels(A.astype(object) if hasattr(A, "axes") else A, "A")
     if hasattr(values, "matvec"):
         raise InputError("A must be given by its entries, not as a LinearOperator")
@@ -149,7 +149,7 @@ def _by_bound(A: Any, positive: Quadratic, form: ConicForm, deadline: float) -> 
     if form.auxiliary_dim:
         lifted = np.r_[best, FormProjector(form).lift(best)[1] / scaled.columns[form.dim :]]
     point = exact_point(Contact(scaled, lifted), tight=False)
-    if point is None or not geometry.holds(geometry.exact @ point):
+    if not geometry.holds(geometry.exact @ point):
         return Decision()
     x = point[: form.dim]
     return Decision(exact_witness=x if _is_negative(_integers(A), x, form.metric == 1) else None)

@@ -17,8 +17,8 @@ from coneverify.certificate.lifting import LiftedProblem
 from coneverify.checker.bound import Term
 from coneverify.checker.cone import symmetric_positions
 from coneverify.checker.copositive import CopositivityProof, Nonnegative
+from coneverify.clock import has_time
 from coneverify.cones.form import Block, triangle_metric
-from coneverify.search.splitting import has_time
 
 MAX_RELAXED = 120  # variables, and rows with cuts
 MAX_PSD_SIDE = 12  # for the products of a PSD block with itself

@@ -16,10 +16,10 @@ from coneverify.certificate.polyhedral_bound import bound_polyhedral
 from coneverify.checker.ball import cholesky
 from coneverify.checker.bound import MAX_ORDER, BoundProof
 from coneverify.checker.outcome import Rejected, Unsupported
+from coneverify.clock import has_time
 from coneverify.errors import AccuracyError
 from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
 from coneverify.search.spectrum import ritz_pairs
-from coneverify.search.splitting import has_time
 
 _KRYLOV = 120
 

@@ -11,16 +11,16 @@ from scipy import sparse
 
 from coneverify.arrays import Array, Mask, Sparse
 from coneverify.certificate.contact import Scaled
-from coneverify.certificate.witness import _independent_columns
+from coneverify.certificate.witness import independent_columns
 from coneverify.checker.bound import BoundProof, Lifted, Lifting, dominates
 from coneverify.checker.cone import Form, Geometry
 from coneverify.checker.exact import as_integers
 from coneverify.checker.fields import Integers
 from coneverify.checker.objective import Objective
+from coneverify.clock import has_time
 from coneverify.cones.form import ConicForm
 from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
 from coneverify.search.integer_algebra import is_quick, kernel_vector, shortened
-from coneverify.search.splitting import has_time
 
 RANK_TOLERANCE = 1e-11
 
@@ -176,6 +176,6 @@ def _choose_variables(geometry: Geometry, deadline: float) -> Lifting:
         slacks = -sparse.eye_array(len(B), format="csc")[:, np.flatnonzero(is_row)]
         free = widest_solution(sparse.hstack([slacks, sparse.csc_array(B)], "csc"), count, deadline)
         is_kept[is_row] = free[:count] < 0.5
-    columns = np.sort(_independent_columns(B[is_kept])) if B[is_kept].any() else np.arange(0)
+    columns = np.sort(independent_columns(B[is_kept])) if B[is_kept].any() else np.arange(0)
     auxiliary = list(zip(columns.tolist(), exponents[columns].tolist(), strict=True))
     return Lifting(np.flatnonzero(is_row & is_kept).tolist(), auxiliary)

@@ -32,9 +32,13 @@ class Finding:
     better_point: Array | None = None
 
 
-def locate(quadratic: Quadratic, candidate: Array, tol: float, deadline: float) -> Finding:
-    """Polish the candidate. It is refuted only if ascent too finds nothing stationary within `tol`."""
-    nearest = quadratic.cone.project_flat(candidate)
+def locate(
+    quadratic: Quadratic, candidate: Array, nearest: Array, tol: float, deadline: float
+) -> Finding:
+    """Polish the candidate from `nearest`, its projection.
+
+    It is refuted only if ascent, too, finds nothing stationary within `tol`.
+    """
     if (outside := float(norms(candidate - nearest))) > tol or not nearest.any():
         reason = f"v is {outside:.2g} outside the cone, which is more than tol = {tol:g}"
         if norms(candidate + quadratic.cone.project_flat(-candidate)) <= tol:
@@ -98,5 +102,8 @@ def _better_nearby(quadratic: Quadratic, start: Array, targets: list[Array]) -> 
     """A better point a short way up the gradient, or on the line to one of the targets."""
     around = Neighbourhood(quadratic, start)
     directions = [-around.multiplier, *(sign * (t - start) for t in targets for sign in (1, -1))]
-    others = np.vstack([around.along(start, unit(d)) for d in directions if d.any()])
+    # From behind the boundary, a line projects onto it and does not cut through a curved cone.
+    behind = start - around.multiplier / quadratic.norm
+    lines = [(origin, unit(d)) for origin in (start, behind) for d in directions if d.any()]
+    others = np.vstack([around.along(*line) for line in lines])
     return around.best_of(others[norms(others - start) < 2 * STEPS[0]])

@@ -13,8 +13,9 @@ from coneverify.certificate.bracket import Bracket
 from coneverify.certificate.lifting import LiftedProblem, inverse_and_kernel, rounding_allowance
 from coneverify.checker.copositive import CopositivityProof, Nonnegative
 from coneverify.checker.exact import as_floats
+from coneverify.clock import has_time
 from coneverify.search.copositive import decide_copositive
-from coneverify.search.splitting import Splitting, has_time
+from coneverify.search.splitting import Splitting
 
 _FIRST_STEPS = 20
 _MORE_STEPS = 400

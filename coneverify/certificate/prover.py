@@ -23,6 +23,7 @@ from coneverify.checker.document import Problem, Proof
 from coneverify.checker.fields import Integers
 from coneverify.checker.local import Inequality, Kink, LocalProof, Multipliers, Normal
 from coneverify.checker.outcome import Rejected, Unsupported, require
+from coneverify.clock import CHOLESKY, has_time
 from coneverify.errors import AccuracyError, LimitError
 from coneverify.optimality.quadratic import Quadratic
 from coneverify.optimality.second_order import SecondOrder
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from coneverify.cones.general import FormProjector
 
 _NO_PROOF = (Rejected, Unsupported, AccuracyError, LimitError, np.linalg.LinAlgError)
+_GRACE = 0.5  # seconds past the limit in which a proof that is nearly done may finish
 _WEAK = 1e-7
 _SMALL_MARGIN = 1e-4
 # Couplings cost an SVD: they are tried for a longer reach in small problems, else as a last resort.
@@ -110,11 +112,14 @@ class Prover:
         self, test: SecondOrder, floors: list[float], level_point: Integers | None
     ) -> Iterator[Proof]:
         quadratic, self.hint = self._quadratic, None
+        require(has_time(quadratic.size, self._deadline + _GRACE, 2 * CHOLESKY), "time ran out")
         value, multiplier = quadratic.value_and_multiplier(self._point)
         decomposition = Decomposition(self._contact, multiplier, quadratic.noise, self._deadline)
         # First as if there were no kink; then by cases on the rows with no weight, or with little.
         thresholds: dict[int, float | None] = {0: None}
-        for weak in (quadratic.noise, _WEAK) if quadratic.size <= _MAX_DENSE else ():
+        for weak in (
+            (quadratic.noise, _WEAK) if has_time(quadratic.size, self._deadline + _GRACE, 2) else ()
+        ):
             thresholds.setdefault(decomposition.count_weak(weak), weak)
         for threshold in thresholds.values():
             support = decomposition.support(threshold)
@@ -155,7 +160,7 @@ class Prover:
         for reach, coupling in options:
             if reach > 0:
                 yield LocalProof(support.multipliers, min(reach, longest), floor, coupling, kink)
-        if can_couple and not is_worthwhile and time.monotonic() < self._deadline:
+        if can_couple and not is_worthwhile and has_time(size, self._deadline):
             reach, coupling = model.coupled_reach(floor, extra, is_firm)
             yield LocalProof(support.multipliers, min(reach, longest), floor, coupling, kink)
 

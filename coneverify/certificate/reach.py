@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import time
-
 import numpy as np
 
 from coneverify.arrays import Array, Mask, dense
 from coneverify.checker.ball import Ball, Product, cholesky, shifted_sum
 from coneverify.checker.local import Inequality, across
 from coneverify.checker.objective import Objective
+from coneverify.clock import CHOLESKY, has_time
 
 LONGEST, SHORTEST = 16.0, 1e-13
 _RANK_TOLERANCE = 1e-11
@@ -29,7 +28,8 @@ class Model:
 
     def plain_reach(self, floor: float, extra: list[Product], deadline: float) -> float:
         """Nearly the largest R for which the default couplings leave `floor`; 0 if there is none."""
-        is_large = len(self.unit.mid) > _LARGE
+        size = len(self.unit.mid)
+        is_large = size > _LARGE
         is_linear = not is_large and not self.inequality.curved
         if is_linear:  # rows alone give H(R) = H(1)/R, so two sums serve every trial
             fixed = self._lower(extra, floor)
@@ -43,9 +43,13 @@ class Model:
         low, high = (self._first_guess() if is_large else LONGEST), np.inf
         while not holds(low):
             low, high = low / 16, low
-            if low < SHORTEST or time.monotonic() > deadline:
+            if low < SHORTEST or not has_time(size, deadline, 2 * CHOLESKY):
                 return 0.0
-        while low < LONGEST and high > low * (2 if is_large else 1.2) and time.monotonic() < deadline:
+        while (
+            low < LONGEST
+            and high > low * (2 if is_large else 1.2)
+            and has_time(size, deadline, 2 * CHOLESKY)
+        ):
             middle = min(np.sqrt(low * high), 16 * low, LONGEST)
             low, high = (middle, high) if holds(middle) else (low, middle)
         return float(low if low == LONGEST else 0.98 * low)

@@ -84,10 +84,10 @@ def onto_kernel(matrix: Sparse, balanced: Sparse, vectors: Integers) -> Integers
         return vectors
     require(matrix.shape[0] <= _MAX_EQUATIONS, "there are too many equalities to solve exactly")
     approximate = balanced.toarray()
-    rows = _independent_columns(approximate.T)
+    rows = independent_columns(approximate.T)
     # A variable that occurs in one equation is solved for without enlarging the numbers.
     preference = np.where(np.count_nonzero(approximate, axis=0) == 1, 1e3, 1.0)
-    columns = _independent_columns(approximate[rows] * preference, len(rows))
+    columns = independent_columns(approximate[rows] * preference, len(rows))
     pivots, exponent = as_integers(matrix[rows][:, columns].toarray())
     square = fmpz_mat((pivots << (exponent - exact.exponent)).tolist())
     try:
@@ -99,7 +99,7 @@ def onto_kernel(matrix: Sparse, balanced: Sparse, vectors: Integers) -> Integers
     return solved
 
 
-def _independent_columns(matrix: Array, count: int | None = None) -> Indices:
+def independent_columns(matrix: Array, count: int | None = None) -> Indices:
     triangle, order = linalg.qr(matrix, mode="r", pivoting=True)
     sizes = np.abs(triangle.diagonal())
     return np.asarray(order[: np.count_nonzero(sizes > 1e-11 * sizes[0]) if count is None else count])

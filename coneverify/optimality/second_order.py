@@ -16,9 +16,8 @@ from coneverify.arrays import Array, unit
 from coneverify.cones.jacobian import Jacobian
 from coneverify.optimality.face import Face, range_of
 from coneverify.optimality.neighbours import STEPS, Neighbourhood
-from coneverify.optimality.quadratic import Quadratic
+from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
 
-_FINE_STEP = 1e-11
 _SEARCH_STARTS, _SEARCH_STEPS = 4, 12
 _SEARCH_LIMIT = 500  # in a larger space, a settled kink is not searched for its exact margin
 
@@ -66,6 +65,9 @@ class Probe(Neighbourhood):
         self._pushed = point - self.multiplier / quadratic.norm
         self._base = self._cone.project_flat(self._pushed)
         self._here = self._cone.derivative_flat(self._pushed)
+        # What polishing left behind gives multipliers that belong to no constraint.
+        dust = np.linalg.norm(self._base - point) + np.linalg.norm(point[np.abs(point) < 1e-15])
+        self._blur = 4 * quadratic.norm * min(dust, ROUNDOFF)
         form = self._cone.form
         self._is_polyhedral = form is not None and form.is_polyhedral
         # Without a form, derivatives are differences, and a probe has to reach past their step.
@@ -91,9 +93,10 @@ class Probe(Neighbourhood):
         directions = sorted(self._directions, key=lambda direction: direction.margin)
         ascents = (self._better_along(d) for d in directions if d.margin < -d.error)
         better = next((found for found in ascents if found is not None), None)
-        flat = next((d for d in directions if abs(d.margin) <= d.error < np.inf), None)
+        flat = next((d for d in directions if abs(d.margin) <= self.quadratic.noise), None)
+        least = directions[0].margin if directions else np.inf
         return SecondOrder(
-            margin=directions[0].margin if directions else np.inf,
+            margin=0.0 if abs(least) <= self.quadratic.noise else least,
             is_maximum=lower > error and better is None,
             is_flat=flat is not None,
             is_plateau=flat is not None
@@ -143,7 +146,7 @@ class Probe(Neighbourhood):
         if not directions or not is_settled:
             # Multipliers below the probe's reach look like kinks; the face at y itself knows better.
             here = self._softest(self._here)
-            if np.isfinite(here.margin) and self._is_critical(here, tolerance=1e-4):
+            if np.isfinite(here.margin) and self._is_critical(here, tolerance=1e-3):
                 directions.append(here)
         return lower, directions
 
@@ -232,9 +235,9 @@ class Probe(Neighbourhood):
             # The part that leaves the face is judged alone, so that the rest cannot hide its slope.
             for part in (direction.move, direction.move - self._here @ direction.move):
                 part = np.where(np.abs(part) > 1e-14, part, 0.0)
-                if self.multiplier @ part > self.slope_noise(part):
+                if self.multiplier @ part > self.slope_noise(part) + self._blur * np.linalg.norm(part):
                     return False
-        step = max(_FINE_STEP, 100 * self.quadratic.noise)
+        step = 20 * self.quadratic.noise / self.quadratic.norm
         change = self._change(direction.push, step)
         return bool(np.linalg.norm(change - direction.move) <= tolerance + 1e-15 / step)
 

@@ -28,13 +28,14 @@ from coneverify.checker.copositive import (
 from coneverify.checker.exact import as_floats, as_integers
 from coneverify.checker.fields import Integers
 from coneverify.checker.outcome import Rejected, Unsupported
+from coneverify.clock import has_time
 from coneverify.cones.orthant import Orthant
 from coneverify.optimality.polish import polish
 from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
 from coneverify.search.ascent import climb
 from coneverify.search.double_description import reduced
 from coneverify.search.integer_algebra import from_flint, is_quick, kernel_vector, shortened
-from coneverify.search.splitting import Splitting, has_time
+from coneverify.search.splitting import Splitting
 
 MAX_STEPS = 200_000
 _SMALL = 7  # so few indices are settled faster by the exact method

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import time
-
 import numpy as np
 from scipy.linalg import lapack
 
 from coneverify.arrays import Array, unit
+from coneverify.clock import has_time
 
 _RELAXATION = 1.7
 _MARGIN = 0.03  # aimed at first, on a matrix with a unit diagonal
@@ -15,12 +14,6 @@ _HALF_LIFE = 12  # of that margin, in steps
 _ACTIVE = 1e-10
 _ROUGH_SIZE, _ROUGH_STEPS = 64, 48
 _NEWTON_STEPS = 12
-_SECONDS_PER_CUBE = 4e-10
-
-
-def has_time(size: int, deadline: float, factorisations: float = 1) -> bool:
-    """Whether so many eigendecompositions of this order should end before the deadline."""
-    return time.monotonic() + factorisations * _SECONDS_PER_CUBE * size**3 < deadline
 
 
 class Splitting:

@@ -1,0 +1,23 @@
+"""Time limits, as deadlines on `time.monotonic`."""
+
+from __future__ import annotations
+
+import math
+import time
+
+from coneverify.arrays import positive_number
+
+_SECONDS_PER_CUBE = 4e-10
+CHOLESKY = 0.025
+"""Forming and factoring a matrix, as a share of an eigendecomposition."""
+
+
+def deadline_after(time_limit: float) -> float:
+    """Check the argument `time_limit`, which may be infinite, and start counting."""
+    seconds = math.inf if time_limit == math.inf else positive_number(time_limit, "time_limit")
+    return time.monotonic() + seconds
+
+
+def has_time(size: int, deadline: float, factorisations: float = 1) -> bool:
+    """Whether so many eigendecompositions of this order should end before the deadline."""
+    return time.monotonic() + factorisations * _SECONDS_PER_CUBE * size**3 < deadline
