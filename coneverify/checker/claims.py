@@ -8,7 +8,14 @@ from functools import cached_property
 import numpy as np
 from flint import arb
 
-from coneverify.checker.ball import Ball, at_least, at_most, float_above, float_below
+from coneverify.checker.ball import (
+    Ball,
+    at_least,
+    at_most,
+    float_above,
+    float_below,
+    is_arithmetic_standard,
+)
 from coneverify.checker.bound import BoundProof, check_bound
 from coneverify.checker.comparison import Move
 from coneverify.checker.cone import Geometry, Member, Point
@@ -58,6 +65,7 @@ class Examination:
 
     def establish(self, proof: Proof, better_point: Vector | None, known: Established) -> Established:
         """Check every part of the proof, and add what follows to what is known."""
+        limit(is_arithmetic_standard(), "this process has changed the floating-point mode")
         result = replace(known, facts=list(known.facts))
         require(self.distance <= self.problem.tol * (1 + _SAME_POINT), "the point is not within tol")
         needs_point = proof.local is not None or proof.level_point is not None

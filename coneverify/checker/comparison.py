@@ -45,8 +45,7 @@ class Move:
 
 def _exact_quotient(matrix: ExactMatrix, point: Point) -> tuple[int, int, int]:
     """Integers (a, b, c) such that the quotient is (a + b√2)/c times the matrix's power of two."""
-    Meter().spend(matrix.work(point.entries))
     single, double = point.entries * (point.metric == 1), point.entries * (point.metric == 2)
-    single_image, double_image = matrix @ single, matrix @ double
+    single_image, double_image = matrix.times(single, Meter()), matrix.times(double, Meter())
     rational = single @ single_image + 2 * (double @ double_image)
     return rational, 2 * (single @ double_image), single @ single + 2 * (double @ double)

@@ -131,8 +131,8 @@ class Geometry:
     def member(self, witness: Integers) -> Member:
         """Check that witness = (x, u) shows x to be a nonzero point of the cone."""
         expect(witness.shape == self.lifted.shape[1:], "a point of the proof has the wrong length")
-        Meter().spend(self.exact.work(witness) + dot_work(witness, witness))
-        slack, entries = self.exact @ witness, witness[: self.dim]
+        Meter().spend(dot_work(witness, witness))
+        slack, entries = self.exact.times(witness, Meter()), witness[: self.dim]
         require(self.holds(slack), "a point of the proof is not in the cone")
         length = arb(int(entries**2 @ self.metric.astype(int).astype(object))).sqrt()
         require(length > 0, "a point of the proof is zero")
@@ -147,10 +147,9 @@ class Geometry:
         """Check that y ∈ K* and Bᵀy = 0. Then ⟨a, x⟩ ≥ 0 on the cone for a = Aᵀy: return a."""
         expect(multipliers.shape == self.kinds.shape, "a cut has the wrong length")
         meter = meter or Meter()
-        meter.spend(self.exact_transpose.work(multipliers))
         inside = all(_in_dual_block(block, multipliers[rows], meter) for block, rows in self.spans())
         require(inside, "the multipliers of a cut are not in the dual cone")
-        row = self.exact_transpose @ multipliers
+        row = self.exact_transpose.times(multipliers, meter)
         require(not row[self.dim :].any(), "a cut does not cancel the auxiliary variables")
         return row[: self.dim]
 

@@ -10,7 +10,7 @@ from flint import fmpz_mat
 from scipy import sparse
 
 from coneverify.checker.fields import Integers, Vector
-from coneverify.checker.outcome import BYTE
+from coneverify.checker.outcome import BYTE, Meter
 
 
 def bits(integers: Any) -> int:
@@ -48,10 +48,12 @@ class ExactMatrix:
         self._pattern = sparse.csr_array(matrix)
         self._entries, self.exponent = as_integers(self._pattern.data)
 
-    def work(self, vector: Integers) -> int:
-        """What the product with a vector costs: it holds every term in memory."""
-        terms = self._pattern.nnz + self._pattern.shape[0]
-        return int(terms) * BYTE * (32 + (self._bits + bits(vector)) // 8)
+    def times(self, vector: Integers, meter: Meter) -> Integers:
+        """The product, charged for: its terms are held for a moment, and its result for good."""
+        each, terms = BYTE * (32 + (self._bits + bits(vector)) // 8), int(self._pattern.nnz)
+        Meter().spend(terms * each)
+        meter.spend((terms // 25 + self._pattern.shape[0]) * each)
+        return self @ vector
 
     @cached_property
     def _bits(self) -> int:

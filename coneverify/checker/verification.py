@@ -9,11 +9,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from coneverify.checker.ball import is_arithmetic_standard
 from coneverify.checker.claims import Established, Examination
 from coneverify.checker.document import Document, Verdict, read
 from coneverify.checker.identity import Yours, are_equal, describe
-from coneverify.checker.outcome import Malformed, Rejected, Unsupported, limit, require
+from coneverify.checker.outcome import Malformed, Rejected, Unsupported, require
 
 Status = Literal["verified", "rejected", "malformed", "unsupported"]
 _FAILURES: dict[type[Exception], Status] = {
@@ -72,7 +71,6 @@ def verify(path: str | os.PathLike[str], X: Any = None, cone: Any = None) -> Ver
     """
     yours = Yours(X, cone)
     try:
-        limit(is_arithmetic_standard(), "this process has changed the floating-point mode")
         with np.errstate(all="ignore"):  # an overflow fails the comparison that it feeds
             document = read(path)
             yours.compare(document.problem)

@@ -58,6 +58,8 @@ PAST_A_LIMIT = {
     "n": lambda: problem(5001, [], []),
     "empty rows": lambda: problem(3, block("nonneg", HUGE), []),
     "empty columns": lambda: edited("rows", {"problem.cone.B.shape": [3, HUGE]}),
+    "a long point": lambda: problem(1, [], [], [long(10**7)]),
+    "many long cuts": lambda: problem(5000, block("nonneg", 1), column(1), cuts=[[long(10**5)]] * 20),
     "a long point in many rows": lambda: problem(
         1, block("nonneg", 20_000), column(20_000), [long(10**6)]
     ),
