@@ -13,6 +13,7 @@ from campaign.sites import Site
 from coneverify import Cone, certify
 
 Grade = Literal["right", "borderline", "undecided", "raised", "wrong"]
+Given = Literal["array", "sparse", "operator", "projection"]
 TOL = 1e-3
 
 
@@ -41,7 +42,7 @@ class Case:
     candidate: np.ndarray
     site: Site
     scope: Literal["local", "global"] = "local"
-    given_as: Literal["array", "sparse", "operator", "projection"] = "array"
+    given_as: Given = "array"
 
     def ask(self) -> Any:
         wrap = {"sparse": sparse.csr_array, "operator": aslinearoperator}.get(self.given_as, np.array)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from campaign import sites
-from campaign.case import TOL, Case
+from campaign.case import TOL, Case, Given
 from campaign.copositive import Question
 from campaign.planting import plant
 from campaign.precise import precise
@@ -109,11 +109,21 @@ def _one_dimension(rng: Generator) -> Case:
     return Case(X, np.array([_small(rng)]), site, "global" if rng.integers(2) else "local")
 
 
-def _rough(rng: Generator) -> Case:
-    case = _mixed(rng)
+def _roughened(rng: Generator, case: Case) -> Case:
     v, noise = case.candidate / np.linalg.norm(case.candidate), rng.normal(size=len(case.X))
     noise *= 0.9 * TOL * abs(_small(rng, 7)) / np.linalg.norm(noise)
     return replace(case, candidate=_pick(rng, [v + noise, v + noise, v.round(4), v.astype(np.float32)]))
+
+
+def _rough(rng: Generator) -> Case:
+    return _roughened(rng, _mixed(rng))
+
+
+def _rough_integer(rng: Generator) -> list[Case]:
+    """Polishing has to find a kink here, and leaves dust where the zeros were."""
+    cases = _every_stationary(sites.orthant, *SIMPLE, sites.integer_rows)(rng)
+    ways: list[Given] = ["array", "array", "operator", "projection"]
+    return [replace(_roughened(rng, case), given_as=_pick(rng, ways)) for case in cases]
 
 
 def _infeasible(rng: Generator) -> Case:
@@ -162,7 +172,7 @@ class Family:
 
 _NO_INTERIOR: list[Maker] = [sites.no_interior, sites.no_interior, sites.few_rays, sites.subspace]
 FAMILIES = {
-    "integer-orthant": Family(17, _every_stationary(sites.orthant)),
+    "integer-orthant": Family(14, _every_stationary(sites.orthant)),
     "integer-monotone": Family(11, _every_stationary(sites.monotone)),
     "integer-polyhedral": Family(
         9, _every_stationary(*[sites.integer_rows] * 3, sites.order, sites.generated)
@@ -180,6 +190,7 @@ FAMILIES = {
     "no-interior": Family(2, lambda rng: _planted(rng, _NO_INTERIOR)),
     "one-dimension": Family(1, _one_dimension),
     "rough": Family(4, _rough),
+    "rough-integer": Family(4, _rough_integer),
     "infeasible": Family(2, _infeasible),
     "not-stationary": Family(2, _not_stationary),
     "global": Family(2, _global),
@@ -188,5 +199,5 @@ FAMILIES = {
         5, lambda rng: replace(_pick(rng, [_mixed, _shifted])(rng), given_as="operator")
     ),
     "projection-only": Family(3, lambda rng: replace(_mixed(rng), given_as="projection")),
-    "copositivity": Family(13, _copositivity),
+    "copositivity": Family(12, _copositivity),
 }

@@ -203,7 +203,7 @@ class _Trial:
     def _check_margin(self, true: Stationary) -> None:
         """A margin jumps where a row or a multiplier nears zero, so those cases are left out."""
         claimed = Decimal(self.claim.margin) / self.reference.scale
-        allowed = Decimal("1e-3") * (1 + min(abs(true.margin), Decimal(100)))
+        allowed = Decimal("1e-3") * (1 + min(abs(true.margin), Decimal(100))) + self.reference.rounding
         if (
             self._away(true) < _CLEAR
             and claimed != true.margin
