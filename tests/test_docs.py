@@ -17,7 +17,7 @@ def blocks(page, language):
 
 def without_rounding(text):
     """Digits at the level of rounding differ from machine to machine."""
-    return re.sub(r"\d(\.\d+)?e-\d\d|(?<=\.\d{6})\d+", "", text)
+    return re.sub(r"\d(\.\d+)?e-\d\d|0(?= from)|(?<=\.\d{6})\d+", "", text)
 
 
 @pytest.mark.parametrize(

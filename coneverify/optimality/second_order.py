@@ -68,6 +68,7 @@ class Probe(Neighbourhood):
         # What polishing left behind gives multipliers that belong to no constraint.
         dust = np.linalg.norm(self._base - point) + np.linalg.norm(point[np.abs(point) < 1e-15])
         self._blur = 4 * quadratic.norm * min(dust, ROUNDOFF)
+        self._projection_noise = 1e-15 + 2 * min(dust, 1e-14) + quadratic.shift_noise / quadratic.norm
         form = self._cone.form
         self._is_polyhedral = form is not None and form.is_polyhedral
         # Without a form, derivatives are differences, and a probe has to reach past their step.
@@ -153,7 +154,7 @@ class Probe(Neighbourhood):
     def _noise(self, count: int) -> Array:
         return self._random.standard_normal((count, self.quadratic.size))
 
-    def _change(self, pushes: Array, step: float) -> Array:
+    def _change(self, pushes: Array, step: Array | float) -> Array:
         return (self._cone.project_flat(self._pushed + step * pushes) - self._base) / step
 
     def _is_kink(self) -> bool:
@@ -237,9 +238,14 @@ class Probe(Neighbourhood):
                 part = np.where(np.abs(part) > 1e-14, part, 0.0)
                 if self.multiplier @ part > self.slope_noise(part) + self._blur * np.linalg.norm(part):
                     return False
-        step = 20 * self.quadratic.noise / self.quadratic.norm
-        change = self._change(direction.push, step)
-        return bool(np.linalg.norm(change - direction.move) <= tolerance + 1e-15 / step)
+        # A multiplier blocks the direction at steps below it, and may block only a small part.
+        norm = self.quadratic.norm
+        if direction.margin < -direction.error:
+            tolerance = min(tolerance, -direction.margin / norm / 8 + 10 * self._reach)
+        steps = 20 * self.quadratic.noise / norm * 10.0 ** np.arange(8)[:, None]
+        steps = steps[: 1 + np.count_nonzero(steps[1:] < self._reach)]
+        misfits = np.linalg.norm(self._change(direction.push[None], steps) - direction.move, axis=1)
+        return bool((misfits <= tolerance + self._projection_noise / steps[:, 0]).all())
 
     def _level_along(self, direction: _Direction) -> Array:
         """Of the farthest few neighbours, the one that loses least for its distance."""

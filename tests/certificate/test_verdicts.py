@@ -215,3 +215,15 @@ def test_a_direction_almost_in_the_face_cannot_hide_a_small_multiplier(seed):
 def test_rounding_on_a_multiple_of_the_identity_is_a_plateau():
     noise = np.random.default_rng(0).normal(size=(3, 3))
     assert certify(0.876 * np.eye(3) + 3e-17 * (noise + noise.T), [1, 2, 3], Orthant(3)).is_local_max
+
+
+@pytest.mark.parametrize("multiplier", [1e-6, 1e-9, 1e-12])
+def test_a_bare_projection_shows_a_small_multiplier_too(multiplier):
+    X = np.array([[0, 0, -multiplier], [0, -1e-3, 0.3], [-multiplier, 0.3, -8]])
+    cone = OnlyProjection(Polyhedral([[0, 0, 1]]))
+    assert certify(X, [1, 0, 0], cone).is_local_max is not False
+
+
+def test_dust_from_polishing_does_not_close_a_direction():
+    certificate = certify([[0, 1, 0], [1, 0, 0], [0, 0, 0]], [1, 1 - 3e-8, 1.5e-8], Orthant(3))
+    assert certificate.margin == pytest.approx(1)
