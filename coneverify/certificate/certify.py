@@ -24,7 +24,7 @@ from coneverify.errors import AccuracyError, InputError
 from coneverify.labels import Labels
 from coneverify.optimality.neighbours import Neighbourhood
 from coneverify.optimality.quadratic import Quadratic
-from coneverify.optimality.second_order import Probe, SecondOrder
+from coneverify.optimality.second_order import SecondOrder, SecondOrderTest
 
 _MAX_REVISIONS = 12
 _BOUND_TIME_IF_REFUTED = 1.0
@@ -121,8 +121,8 @@ class _Case:
 
     def _second_order(self) -> SecondOrder:
         """Test, and try to prove. A failed case split points to a direction that the test missed."""
-        probe, prover = Probe(self.quadratic, self.finding.point, self.deadline), self.prover
-        test = probe.examine()
+        search, prover = SecondOrderTest(self.quadratic, self.finding.point, self.deadline), self.prover
+        test = search.examine()
         for _ in range(_MAX_REVISIONS):
             if prover is None or test.better_point is not None:
                 break
@@ -132,7 +132,7 @@ class _Case:
                 break
             if prover.hint is None or time.monotonic() > self.deadline:
                 break
-            previous, test, prover.hint = test, probe.reconsider(prover.hint), None
+            previous, test, prover.hint = test, search.reconsider(prover.hint), None
             if test.margin >= previous.margin:
                 break
         return test
@@ -168,6 +168,7 @@ class _Case:
         verdict, reason = finding.verdict, finding.reason
         if self._is_proved() and shown.verdict is not verdict:
             verdict, reason = shown.verdict, _REASONS[shown.verdict]
+            finding = replace(finding, margin=finding.margin if self.test is None else self.test.margin)
         value, multiplier = quadratic.value_and_multiplier(finding.point)
         value, better = float(quadratic.user_value(value)), finding.better_point
         is_global = False if better is not None or not finding.is_feasible else shown.is_global
@@ -232,8 +233,9 @@ def _judged(
     elif test.is_kink and not test.is_flat:
         open_question = "v is stationary at a kink of the cone that could not be settled"
     reason = _REASONS.get(verdict, open_question)
+    margin = None if test.margin == math.inf and not test.is_maximum else test.margin
     return replace(
-        finding, verdict=verdict, reason=reason, margin=test.margin, better_point=test.better_point
+        finding, verdict=verdict, reason=reason, margin=margin, better_point=test.better_point
     )
 
 

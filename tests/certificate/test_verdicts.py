@@ -227,3 +227,9 @@ def test_a_bare_projection_shows_a_small_multiplier_too(multiplier):
 def test_dust_from_polishing_does_not_close_a_direction():
     certificate = certify([[0, 1, 0], [1, 0, 0], [0, 0, 0]], [1, 1 - 3e-8, 1.5e-8], Orthant(3))
     assert certificate.margin == pytest.approx(1)
+
+
+def test_a_numerical_maximum_must_outlast_the_rounding_of_the_matrix():
+    # The shift blurs the point by 1e-6 along a soft direction, far more than the multiplier of 1e-8.
+    X = np.array([[0, 0, -1e-8], [0, -1e-4, 0.3], [-1e-8, 0.3, 0]]) + 1e6 * np.eye(3)
+    assert certify(aslinearoperator(X), [1, 0, 0], Polyhedral([[0, 0, 1]])).verdict == "undecided"
