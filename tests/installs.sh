@@ -24,12 +24,12 @@ install() {
     "$2/bin/pip" install --quiet --no-compile "${@:3}"
 }
 
-# The projection onto the polyhedral cone needs a compiled kernel.
+# The projection onto the polyhedral cone needs a kernel, whose compilation takes time.
 certifies() {
     printf '3,-1,0\n-1,2,1\n0,1,1\n' >X.csv
     printf '1,-1,0\n0,1,-1\n0,0,1\n1,1,-3\n' >A.csv
     "$@" maximize X.csv --cone polyhedral:A.csv -o v.csv
-    "$@" certify X.csv v.csv --cone polyhedral:A.csv --global -o v.json
+    "$@" certify X.csv v.csv --cone polyhedral:A.csv --global --time-limit 120 -o v.json
     "$@" verify v.json --matrix X.csv --cone polyhedral:A.csv
 }
 
