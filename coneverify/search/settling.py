@@ -14,10 +14,14 @@ from coneverify.optimality.second_order import examine
 from coneverify.search.ascent import climb
 from coneverify.search.starts import directions
 
-LARGEST_TESTED = 5000
+LARGEST_TESTED = 200_000
 """Above this size saddles are sought by nudging the point, without the second-order test."""
+LARGEST_LEAPING = 5000
+"""Above this size a climb makes no leaps, each of which can cost thousands of products."""
 LARGEST_BY_DIFFERENCES = 300
 """Above this size a cone that has only a projection gets neither that test nor Newton's method."""
+LARGEST_PSD = 1830
+"""Nor does a cone with a PSD block of more rows (60×60), whose derivative is a dense matrix."""
 
 _ROUNDS, _MOST_STEPS, _STEPS_A_LEAP = 12, 5000, 10
 _FRACTIONS = 4.0 ** -np.arange(6)
@@ -90,7 +94,7 @@ def _sharpened(quadratic: Quadratic, point: Array) -> tuple[Array, bool]:
 
 def _pursued(quadratic: Quadratic, point: Array, steps: int) -> tuple[Array, int]:
     """Climb and leap by turns while the leaps gain; the end, and the count of steps by then."""
-    budget = step_budget(quadratic) if _can_test(quadratic) else _MOST_STEPS - steps
+    budget = step_budget(quadratic) if _can_leap(quadratic) else _MOST_STEPS - steps
     while True:
         end = climb(quadratic, point[None], budget, _TOLERANCE)
         point, steps = _leap(quadratic, end.points[0]), steps + int(end.steps[0]) + _STEPS_A_LEAP
@@ -100,7 +104,7 @@ def _pursued(quadratic: Quadratic, point: Array, steps: int) -> tuple[Array, int
 
 def _leap(quadratic: Quadratic, point: Array) -> Array:
     """The best point along a Newton direction made to ascend, for valleys where gradients crawl."""
-    if not _can_test(quadratic):
+    if not _can_leap(quadratic):
         return point
     value, multiplier = quadratic.value_and_multiplier(point)
     jacobian = quadratic.cone.derivative_flat(point - multiplier / quadratic.norm)
@@ -135,7 +139,14 @@ def _value(quadratic: Quadratic, point: Array) -> float:
 
 
 def _has_cheap_derivative(quadratic: Quadratic) -> bool:
-    return quadratic.size <= LARGEST_BY_DIFFERENCES or quadratic.cone.form is not None
+    if quadratic.size <= LARGEST_BY_DIFFERENCES:
+        return True
+    form = quadratic.cone.form
+    return form is not None and all(b.kind != "psd" or b.size <= LARGEST_PSD for b in form.blocks)
+
+
+def _can_leap(quadratic: Quadratic) -> bool:
+    return quadratic.size <= LARGEST_LEAPING and _has_cheap_derivative(quadratic)
 
 
 def _can_test(quadratic: Quadratic) -> bool:
