@@ -34,8 +34,8 @@ def statistical_dimension(
     >>> statistical_dimension(Orthant(10)).value
     5.0
     """
-    plan = Plan.of(rtol, samples, method, rng, n_jobs, max_samples)
     dim = checked_cone(cone).ambient_dim
+    plan = Plan.of(dim, rtol, samples, method, rng, n_jobs, max_samples)
     if plan.closed_form_allowed and (known := cone.known_dimension()) is not None:
         return exact(_NAME, known, dim)
     # No cone but {0} has δ below ½.

@@ -93,8 +93,8 @@ def cross_check(
     >>> cross_check(Monotone(5), rng=0).ok
     True
     """
-    plan = Plan.of(rtol, samples, method, rng, n_jobs, max_samples)
     dim = checked_cone(cone).ambient_dim
+    plan = Plan.of(dim, rtol, samples, method, rng, n_jobs, max_samples)
     samples = None if plan.samples is None else max(plan.samples, _FEWEST_SAMPLES)
     half = plan.rng.standard_normal((min(_POINTS, max(_POINT_ENTRIES // dim, 16)) // 2, dim))
     points = np.stack([half, -half], axis=1).reshape(-1, dim)

@@ -12,13 +12,14 @@ import numpy as np
 from scipy import special
 
 from coneverify.arrays import Array, Seed, positive_number, whole_number
-from coneverify.errors import InputError
+from coneverify.errors import InputError, LimitError
 from coneverify.parallel import generator, job_count, parallel_map, spawn_seeds
 from coneverify.search.threads import one_blas_thread
 
 Summary = TypeVar("Summary")
 
 MAX_SAMPLES = 2_000_000
+_MOST_SAMPLES, _MOST_ENTRIES = 10**9, 10**11
 _FIRST_PAIRS = 128  # fewer would let a lucky, small variance stop the run
 _GROWTH = 16
 _CHUNK_ENTRIES = 2**18
@@ -43,6 +44,7 @@ class Plan:
     @classmethod
     def of(
         cls,
+        dim: int,
         rtol: float,
         samples: int | None,
         method: str,
@@ -52,10 +54,13 @@ class Plan:
     ) -> Plan:
         if method not in ("auto", "monte_carlo"):
             raise InputError(f"method must be 'auto' or 'monte_carlo', not {method!r}")
+        most = min(_MOST_SAMPLES, _MOST_ENTRIES // dim)
+        if samples is not None and (samples := whole_number(samples, "samples", least=4)) > most:
+            raise LimitError(f"samples must be at most {most:,} in this dimension, not {samples:,}")
         return cls(
             positive_number(rtol, "rtol"),
-            None if samples is None else whole_number(samples, "samples", least=4),
-            whole_number(max_samples, "max_samples", least=4),
+            samples,
+            min(whole_number(max_samples, "max_samples", least=4), most),
             method == "auto",
             generator(rng),
             job_count(n_jobs),

@@ -23,12 +23,18 @@ from coneverify.report import Report, aligned
 _LARGEST_SIDE = 20_000
 
 
-def noise_matrix(n: int, rng: Seed = None) -> Array:
-    """A draw of Z."""
+def checked_side(n: int) -> int:
+    """Return n, if noise of that size fits in memory."""
     if (n := whole_number(n, "n")) > _LARGEST_SIDE:
         raise LimitError(
             f"the noise is a dense matrix, so n is limited to {_LARGEST_SIDE:,}, not {n:,}"
         )
+    return n
+
+
+def noise_matrix(n: int, rng: Seed = None) -> Array:
+    """A draw of Z."""
+    n = checked_side(n)
     entries = generator(rng).standard_normal((n, n))
     return (entries + entries.T) / math.sqrt(2 * n)
 

@@ -12,13 +12,22 @@ from scipy import linalg
 
 from coneverify.arrays import Array, Seed, unit, whole_number
 from coneverify.cones.base import Cone
-from coneverify.errors import InputError
+from coneverify.errors import InputError, LimitError
 from coneverify.geometry.oracles import checked_cone, directions
-from coneverify.geometry.spiked import SpikedBounds, risk, spiked_bounds, spiked_matrix, strengths
+from coneverify.geometry.spiked import (
+    SpikedBounds,
+    checked_side,
+    risk,
+    spiked_bounds,
+    spiked_matrix,
+    strengths,
+)
 from coneverify.parallel import generator, parallel_map, spawn_seeds
 from coneverify.report import Report
 from coneverify.search.maximize import maximize
 from coneverify.search.threads import one_blas_thread
+
+_MOST_SEARCHES = 1_000_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -73,11 +82,15 @@ def sweep_signal(
     `signal` is a point of the cone; by default each trial projects a Gaussian point. A trial keeps
     its signal and noise for every β, so that the curves are smooth. The search is never told v₀.
     """
-    checked_cone(cone)
+    checked_side(checked_cone(cone).ambient_dim)
     betas = np.array(strengths(betas), ndmin=1)
     if betas.ndim != 1 or not betas.size:
         raise InputError(f"betas must be a nonempty list of numbers, but has shape {betas.shape}")
     trials, rng = whole_number(trials, "trials", least=2), generator(rng)
+    if trials * betas.size > _MOST_SEARCHES:
+        raise LimitError(
+            f"trials × betas must be at most {_MOST_SEARCHES:,}, not {trials * betas.size:,}"
+        )
     planted = None if signal is None else cone.flatten_one(signal, "signal")
     if signal is not None and not (np.any(signal) and cone.contains(signal, tol=1e-6)):
         raise InputError("signal must be a nonzero point of the cone")

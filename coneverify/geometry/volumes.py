@@ -65,8 +65,8 @@ def intrinsic_volumes(
     >>> intrinsic_volumes(Orthant(2)).values
     array([0.25, 0.5 , 0.25])
     """
-    plan = Plan.of(rtol, samples, method, rng, n_jobs, max_samples)
     dim = checked_cone(cone).ambient_dim
+    plan = Plan.of(dim, rtol, samples, method, rng, n_jobs, max_samples)
     if plan.closed_form_allowed and (known := cone.known_volumes()) is not None:
         return IntrinsicVolumes(known.copy(), np.zeros(dim + 1), 0, "closed_form")
     wanted = math.ceil(min(0.98 / plan.rtol, plan.max_samples) ** 2)

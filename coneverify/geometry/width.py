@@ -21,7 +21,7 @@ from coneverify.geometry.polar_support import PolarSupport, polar_support
 from coneverify.geometry.sampling import MAX_SAMPLES, Integrand, Plan
 
 _NAME = "Gaussian width"
-_SCOUTS = 32
+_SCOUTS, _SCOUT_ENTRIES = 32, 2**22
 _FLOOR = 1e-3
 _NEGLIGIBLE = 1e-13
 
@@ -45,12 +45,13 @@ def gaussian_width(
     >>> round(gaussian_width(Subspace([[1, 1]])).value, 6)  # E|g| = √(2/π)
     0.797885
     """
-    plan = Plan.of(rtol, samples, method, rng, n_jobs, max_samples)
     dim = checked_cone(cone).ambient_dim
+    plan = Plan.of(dim, rtol, samples, method, rng, n_jobs, max_samples)
     volumes = cone.known_volumes() if plan.closed_form_allowed else None
     if volumes is not None and volumes[0] < _NEGLIGIBLE:
         return exact(_NAME, float(volumes @ _chi_mean(np.arange(dim + 1.0))), math.sqrt(dim))
-    units = directions(cone, plan.rng.standard_normal((_SCOUTS, dim)))
+    scouts = min(_SCOUTS, max(2, _SCOUT_ENTRIES // dim))
+    units = directions(cone, plan.rng.standard_normal((scouts, dim)))
     columns = partial(_columns, cone, polar_support(cone, units))
     return sampled(_NAME, Integrand(columns, dim, jump=0.0, floor=_FLOOR), plan, math.sqrt(dim))
 
