@@ -36,8 +36,11 @@ class StationaryPoint(Report):
     certificate: Certificate
 
     def __str__(self) -> str:
+        entries = [f"{entry:.4g}" for entry in self.point.ravel().round(12) + 0.0]
+        if labels := self.certificate.labels:
+            entries = [f"{label}: {entry}" for label, entry in zip(labels, entries, strict=True)]
         extent = f", on a continuum of dimension {self.dimension}" if self.dimension else ""
-        return f"{self.value:.10g}: {self.verdict}{extent}"
+        return f"{self.value:.10g}: {self.verdict} at ({', '.join(entries)}){extent}"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -72,9 +75,9 @@ def stationary_points(X: Any, cone: Cone, n_jobs: int | None = 1) -> StationaryP
     >>> from coneverify.cones import Orthant
     >>> stationary_points([[3, -1], [-1, 2]], Orthant(2))
     Stationary points: 2 strict_local_max, 1 not_local_max
-      0  3: strict_local_max
-      1  2: strict_local_max
-      2  1.381966011: not_local_max
+      0  3: strict_local_max at (1, 0)
+      1  2: strict_local_max at (0, 1)
+      2  1.381966011: not_local_max at (0.5257, 0.8507)
     """
     quadratic = Quadratic(X, cone)
     found = parallel_map(
