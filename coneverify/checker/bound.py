@@ -16,14 +16,15 @@ from scipy import sparse
 from scipy.linalg import block_diag
 
 from coneverify.checker.ball import Ball, Product, is_definite
-from coneverify.checker.cone import Geometry, _in_dual_block, symmetric_positions
-from coneverify.checker.copositive import CopositivityProof, Meter, check_copositive
-from coneverify.checker.exact import as_integers
-from coneverify.checker.fields import Index, Integers, Matrix, Record, Vector
+from coneverify.checker.cone import Geometry, in_dual_block, symmetric_positions
+from coneverify.checker.copositive import CopositivityProof, check_copositive
+from coneverify.checker.exact import as_integers, bits
+from coneverify.checker.fields import Dense, Index, Integers, Record, Vector
 from coneverify.checker.objective import Objective
-from coneverify.checker.outcome import Unsupported, expect, require
+from coneverify.checker.outcome import BYTE, Meter, expect, limit, require
 
 MAX_ORDER = 5000  # of the lifted space, of S, and of the equalities
+_ENTRY = 24 * BYTE  # a stored entry, in both factors of a product
 Exponent = Annotated[int, msgspec.Meta(ge=-4000, le=4000)]
 
 
@@ -53,10 +54,10 @@ class BoundProof(Record, frozen=True, omit_defaults=True):
     low: Vector
     lifting: Lifting | None = None
     cuts: list[Term] = msgspec.field(default_factory=list)
-    S: Matrix | None = None
+    S: Dense | None = None
     copositivity: CopositivityProof | None = None
     curvatures: list[Term] = msgspec.field(default_factory=list)
-    multipliers: Matrix | None = None
+    multipliers: Dense | None = None
 
 
 def check_bound(geometry: Geometry | None, objective: Objective, proof: BoundProof) -> tuple[arb, arb]:
@@ -93,38 +94,28 @@ class Lifted:
         columns, exponents = np.array(lifting.auxiliary, dtype=int).reshape(-1, 2).T
         fits = (rows < len(kinds)).all() and (columns < geometry.B.shape[1]).all()
         expect(fits, "the bound names a row or a variable that the cone lacks")
+        expect(len(set(columns)) == len(columns), "the bound keeps a variable twice")
         require((kinds[rows] == "nonneg").all(), "a row of the bound is not a nonnegative one")
         is_equality = kinds == "zero"
         if lifting.tight is not None:
-            self.meter.spend(10 * geometry.lifted.nnz * _bits(lifting.tight))
-            require(not geometry.implied_row(lifting.tight).any(), "the tight rows do not cancel")
+            remainder = geometry.implied_row(lifting.tight, self.meter)
+            require(not remainder.any(), "the tight rows do not cancel")
             is_equality |= (kinds == "nonneg") & (lifting.tight != 0)
         self.rows, self.equalities = rows, np.flatnonzero(is_equality)
         self.width = geometry.dim + len(columns)
-        if max(self.width, len(rows), len(self.equalities)) > MAX_ORDER:
-            raise Unsupported(f"the bound has more than {MAX_ORDER} variables or rows")
-        if len(set(columns)) < geometry.B.shape[1]:
+        order = max(self.width, len(rows), len(self.equalities))
+        limit(order <= MAX_ORDER, f"the bound is past the limit of {MAX_ORDER} variables or rows")
+        if len(columns) < geometry.B.shape[1]:
             used = geometry.B[np.union1d(rows, np.flatnonzero(is_equality | (kinds != "nonneg")))]
             spanning = self._rank(used[:, columns]) == self._rank(used)
             require(spanning, "the bound drops an auxiliary variable that it needs")
-        # Each linear row, and each curved block, is scaled so that its largest entry is 1/2 to 1.
-        entries = sparse.hstack([geometry.A, geometry.B[:, columns]], format="coo")
-        entries.eliminate_zeros()
-        shifts = np.concatenate([np.zeros(geometry.dim, dtype=int), exponents])[entries.col]
-        groups, largest = np.arange(len(kinds)), np.full(len(kinds), -(2**20))
-        for block, span in self.spans:
-            if block.kind not in ("zero", "nonneg"):
-                groups[span] = span.start
-        np.maximum.at(largest, groups[entries.row], np.frexp(entries.data)[1] + shifts)
-        metric = np.concatenate([geometry.metric, np.ones(len(columns))])[entries.col]
-        entries.data = np.ldexp(entries.data, shifts - largest[groups[entries.row]]) / np.sqrt(metric)
-        self.scaled = entries.tocsr()
+        self.scaled = geometry.scaled(columns, exponents)[0]
 
     def take(self, rows: Any) -> Ball:
         chosen = self.scaled[rows]
-        per_column = chosen.shape[0] * (self.width // 8 + 200) + 4 * chosen.nnz + 10 * self.width
-        self.meter.spend(2_000_000 + per_column * self.width)
-        return Ball.rounded(chosen, 3)
+        per_column = chosen.shape[0] * (self.width // 8 + 200) + 4 * int(chosen.nnz) + 10 * self.width
+        self.meter.spend(2_000_000 + per_column * self.width + _ENTRY * int(chosen.nnz))
+        return Ball.rounded(chosen, self.geometry.roundings)
 
     def products(self, proof: BoundProof) -> Iterator[Product]:
         """Forms that are at most zero on the cone."""
@@ -133,7 +124,7 @@ class Lifted:
             stacked = sparse.vstack([sparse.csr_array(part.mid) for part in parts], format="csr")
             rows = Ball(stacked, sum(part.radius for part in parts))
             S = _dense(proof.S, (stacked.shape[0],) * 2)
-            self.meter.spend(stacked.nnz * len(S.mid))
+            self.meter.spend(int(stacked.nnz) * len(S.mid))
             yield rows, (rows.T @ S).T * -0.5
         yield from map(self._curvature, proof.curvatures)
         if proof.multipliers is not None:
@@ -144,9 +135,8 @@ class Lifted:
         """The row ⟨y, z⟩ ≥ 0, for y in the dual of a block."""
         block, rows = self._block(term)
         y = _dense(term.values[:, None], (block.size, 1))
-        integers = as_integers(term.values)[0]
-        self.meter.spend((block.kind == "psd") * block.side**4 * _bits(integers))
-        require(_in_dual_block(block, integers), "a cut of the bound is not in the dual cone")
+        is_inside = in_dual_block(block, as_integers(term.values)[0], self.meter)
+        require(is_inside, "a cut of the bound is not in the dual cone")
         return (rows.T @ y).T
 
     def _curvature(self, term: Term) -> Product:
@@ -158,7 +148,8 @@ class Lifted:
             flipped = sparse.diags_array(np.where(np.arange(block.size), 1.0, -1.0)) @ rows.mid
             return rows, Ball(flipped, rows.radius) * arb(term.values[0]) ** 2
         expect(len(term.values) == block.side**2, "a factor does not fit its PSD block")
-        self.meter.spend(20 * block.side**3 * self.width)
+        entries = block.side**3 + min(block.side**2 * self.width, 2 * block.side * int(rows.mid.nnz))
+        self.meter.spend(20 * block.side**3 * self.width + _ENTRY * entries)
         F, unit = term.values.reshape(block.side, -1), sparse.eye_array(block.side)
         Z = Ball(rows.mid[symmetric_positions(block.side).ravel()], 2 * rows.radius)
         left, right = (sparse.kron(*pair, format="csr") for pair in ((unit, F.T), (-F, unit)))
@@ -168,12 +159,12 @@ class Lifted:
         expect(term.block < len(self.spans), "the bound names a block that the cone lacks")
         block, span = self.spans[term.block]
         # Rows of a linear block may have been dropped, and then say nothing about the kept variables.
-        require(block.kind not in ("zero", "nonneg"), "a term of the bound is not on a curved block")
+        require(not block.is_linear, "a term of the bound is not on a curved block")
         return block, self.take(span)
 
     def _rank(self, matrix: Any) -> int:
-        bits, (short, long) = _bits(as_integers(matrix.data)[0]), sorted(matrix.shape)
-        self.meter.spend(long * (short + 1) * (10_000 + short**2 * bits * (1 + bits // 64) // 4))
+        length, (short, long) = bits(as_integers(matrix.data)[0]), sorted(map(int, matrix.shape))
+        self.meter.spend(long * (short + 1) * (10_000 + short**2 * length * (1 + length // 64) // 4))
         return int(fmpz_mat(as_integers(matrix.toarray())[0].tolist()).rank()) if short else 0
 
 
@@ -181,7 +172,3 @@ def _dense(matrix: Any, shape: tuple[int, ...]) -> Ball:
     fits = isinstance(matrix, np.ndarray) and matrix.shape == shape
     expect(fits, "a matrix of the bound is sparse or has the wrong shape")
     return Ball(matrix)
-
-
-def _bits(integers: Integers) -> int:
-    return max(map(int.bit_length, integers), default=0)

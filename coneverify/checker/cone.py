@@ -143,17 +143,16 @@ class Geometry:
             entries, self.metric, unit, 1 / length, slack, arb(2) ** self.exact.exponent / length
         )
 
-    def implied_row(self, multipliers: Integers, meter: Meter | None = None) -> Integers:
+    def implied_row(self, multipliers: Integers, meter: Meter) -> Integers:
         """Check that y ∈ K* and Bᵀy = 0. Then ⟨a, x⟩ ≥ 0 on the cone for a = Aᵀy: return a."""
         expect(multipliers.shape == self.kinds.shape, "a cut has the wrong length")
-        meter = meter or Meter()
-        inside = all(_in_dual_block(block, multipliers[rows], meter) for block, rows in self.spans())
+        inside = all(in_dual_block(block, multipliers[rows], meter) for block, rows in self.spans())
         require(inside, "the multipliers of a cut are not in the dual cone")
         row = self.exact_transpose.times(multipliers, meter)
         require(not row[self.dim :].any(), "a cut does not cancel the auxiliary variables")
         return row[: self.dim]
 
-    def scaled(self, columns: Any = (), powers: Any = ()) -> tuple[Any, Any]:
+    def scaled(self, columns: Any, powers: Any) -> tuple[Any, Any]:
         """The rows on flat vectors, each linear row and curved block divided by 2ᵉ, and each row's e.
 
         The largest entry gets a size of 1/2 to 1 before the metric is applied. The chosen columns
@@ -177,7 +176,7 @@ class Geometry:
     @cached_property
     def direct(self) -> tuple[Any, Any]:
         """`scaled`, for the rules that use no auxiliary variable."""
-        return self.scaled()
+        return self.scaled([], [])
 
     @cached_property
     def roundings(self) -> int:
@@ -213,8 +212,7 @@ def _in_block(block: Block, z: Integers, meter: Meter) -> bool:
             return _in_power(z[0], z[1], z[2], block.alpha, dual=False)
 
 
-def _in_dual_block(block: Block, y: Integers, meter: Meter | None = None) -> bool:
-    meter = meter or Meter()
+def in_dual_block(block: Block, y: Integers, meter: Meter) -> bool:
     match block.kind:
         case "zero":
             return True

@@ -14,11 +14,9 @@ import numpy as np
 from flint import arb
 
 from coneverify.checker.ball import Ball, is_definite
-from coneverify.checker.exact import as_floats, as_integers, is_semidefinite
-from coneverify.checker.fields import Index, Integers, Matrix, Record
-from coneverify.checker.outcome import Unsupported, expect, require
-
-MAX_WORK = 10**11  # in units of about a nanosecond
+from coneverify.checker.exact import as_floats, as_integers, bits, is_semidefinite
+from coneverify.checker.fields import Dense, Index, Integers, Record
+from coneverify.checker.outcome import Meter, expect, require
 
 
 class Nonnegative(Record, frozen=True, tag_field="rule", tag="nonnegative"):
@@ -32,7 +30,7 @@ class Semidefinite(Record, frozen=True, tag_field="rule", tag="semidefinite"):
 class Definite(Record, frozen=True, tag_field="rule", tag="definite", omit_defaults=True):
     """S/2ᵉ − N is positive definite on the allowed indices, and N ≥ 0. Without N, it is zero."""
 
-    N: Matrix | None = None
+    N: Dense | None = None
 
 
 class Direction(Record, frozen=True, tag_field="rule", tag="direction"):
@@ -57,18 +55,6 @@ class Case(NamedTuple):
 
     forced: Any
     allowed: Any
-
-
-class Meter:
-    """Counts work before it is done, so that no proof keeps the checker busy for long."""
-
-    def __init__(self) -> None:
-        self.work = 0
-
-    def spend(self, work: int) -> None:
-        self.work += work
-        if self.work > MAX_WORK:
-            raise Unsupported("the proof is past the checker's limit on work")
 
 
 def check_copositive(S: Any, proof: CopositivityProof) -> None:
@@ -194,4 +180,4 @@ def _drop(case: Case, index: int) -> Case:
 
 
 def _words(integers: Integers) -> int:
-    return 1 + max(map(int.bit_length, integers.ravel().tolist()), default=0) // 256
+    return 1 + bits(integers) // 256

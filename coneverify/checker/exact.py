@@ -13,9 +13,9 @@ from coneverify.checker.fields import Integers, Vector
 from coneverify.checker.outcome import BYTE, Meter
 
 
-def bits(integers: Any) -> int:
+def bits(integers: Integers) -> int:
     """The length of the longest integer."""
-    return max(map(int.bit_length, integers.flat), default=0)
+    return max(map(int.bit_length, integers.ravel().tolist()), default=0)
 
 
 def dot_work(left: Integers, right: Integers) -> int:

@@ -46,6 +46,8 @@ MALFORMED = [
     ("global", {"proof.bound.high": [1]}, "wrong length"),
     ("global", {"proof.bound.copositivity": DROP}, "without a proof"),
     ("global", {"proof.bound.lifting.rows.2": 3}, "that the cone lacks"),
+    ("global", {"proof.bound.S": listed((3, 3))}, "Expected `array`"),
+    ("cuts", {"proof.bound.lifting.auxiliary": with_one_more}, "a variable twice"),
     ("global", {"proof.bound.S": [[0]]}, "wrong shape"),
     ("global", {"problem.cone": None, "proof.point": DROP, "proof.local": DROP}, "problem has none"),
     ("psd", {"proof.bound.curvatures.0.block": 1}, "that the cone lacks"),
