@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from coneverify.errors import InputError
-from coneverify.files.cells import is_name, is_value
+from coneverify.files.cells import is_name, is_value, names_the_labels
 from coneverify.files.grid import Grid, cells_of, indent_of, width_of
 
 _MOST_TITLE_ROWS = 100
@@ -72,14 +72,16 @@ def _commented_header(grid: Grid, first_line: int, width: int) -> list[tuple[int
 def _check_comments(frame: Frame) -> None:
     """Refuse a comment that would pass as a row of the table, with the marker in its label."""
     grid = frame.grid
-    has_labels = bool(grid.comments) and any(map(is_name, frame.first_column))
+    corners = [cells[0] for _, cells in frame.above if len(cells) == frame.width]
+    has_labels = any(not corner or names_the_labels(corner) for corner in corners)
+    has_labels |= bool(grid.comments) and any(map(is_name, frame.first_column))
     for line, (_, cells) in grid.comments.items():
         if grid.separator == " ":  # here the marker would be the whole label
             is_row = has_labels and len(cells) == frame.width - 1 and all(map(is_value, cells))
         else:
-            is_labelled = has_labels or is_name(cells[0])
-            is_row = is_labelled and len(cells) >= frame.width and any(map(is_value, cells[1:]))
-            is_row &= not any(cells[frame.width :])
+            fits = len(cells) >= frame.width > 1 and not any(cells[frame.width :])
+            has_values = any(map(is_value, cells[1:])) or (has_labels and not any(cells[1:]))
+            is_row = fits and has_values and (has_labels or is_name(cells[0]))
         if is_row:
             raise grid.doubtful_comment(line)
 

@@ -15,6 +15,8 @@ from coneverify.files.matching import key
 from coneverify.files.text_columns import without_notes
 from coneverify.labels import Labelled, Labels
 
+_R_HEADINGS = ("x", "V1")  # above one column, with no corner
+
 
 @dataclass(frozen=True, eq=False)
 class Table(Labelled):
@@ -58,17 +60,18 @@ def _check_nothing_skipped(frame: Frame) -> None:
 
 
 def _check_title(frame: Frame) -> None:
-    """A lone cell on top of the row labels, with empty cells beside it, may be one more label."""
-    grid = frame.grid
-    for line, cells in frame.above[-1:]:
-        if len(cells) == 1 and line + 1 == frame.lines[0]:
-            written = grid.rows[grid.lines.index(line)]
-            if grid.separator is None or written.rstrip(" ").endswith("\t"):
-                raise grid.error(
-                    line,
-                    f"{cells[0]!r} may be a title or the label of a row with no value; "
-                    "put a blank row below a title, or fill in the row",
-                )
+    """A lone cell on top of the row labels may be one more label, whose values are missing."""
+    if not frame.above:
+        return
+    grid, (line, cells) = frame.grid, frame.above[-1]
+    if len(cells) != 1 or line + 1 < frame.lines[0]:
+        return
+    if grid.rows[grid.lines.index(line)] not in _R_HEADINGS:
+        raise grid.error(
+            line,
+            f"{cells[0]!r} may be a title or the label of a row with no value; "
+            "put a blank row below a title, or fill in the row",
+        )
 
 
 def _labels(names: Sequence[str] | None) -> Labels | None:

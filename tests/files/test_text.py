@@ -104,6 +104,9 @@ def test_vector(saved, text, labels):
         (read_vector, "0.1,0.2\n0.3,0.4\n0.5,0.1\n", "one row or column is needed"),
         (read_points, "0\n0.5\n1.5\n", "may be a header or data"),
         (read_points, "a,\nb,1.5\nc,2\n", "line 1: 'a' may be a title or the label of a row"),
+        (read_points, "a\nb,1.5\nc,2\n", "line 1: 'a' may be a title or the label of a row"),
+        (read_points, "b,1\n# a,\nc,2\n", "line 2: this may be a comment or a row"),
+        (read_points, "id,y\n# 1,0.5\n2,0.7\n3,0.1\n", "line 2: this may be a comment or a row"),
         (read_data, "x;;\ny;1.5;2\nz;3;1\n", "line 1: 'x' may be a title or the label of a row"),
         (read_points, "a,1\n# of b,1.5\nc,2\n", "line 2: this may be a comment or a row"),
         (read_points, "name,y\n% fat,1\nb,1.5\nc,2\n", "line 2: this may be a comment or a row"),
@@ -183,6 +186,10 @@ def test_a_column_may_start_with_zero(saved, column):
 def test_comments_and_titles_hide_no_header(saved, text, labels):
     table = read_data(saved(text))
     assert (table.values.tolist(), table.labels) == ([[1.5, 2], [3, 1]], labels)
+
+
+def test_a_vector_from_r_needs_no_size(saved):
+    assert read_points(saved('"x"\n"a" 0.5\n"b" -1.25\n"c" 2\n')).values.tolist() == V
 
 
 def test_the_size_settles_a_counting_column(saved):
