@@ -25,6 +25,7 @@ PAST_A_LIMIT = [
     *(f"{estimator}({cone})" for estimator in ESTIMATORS for cone in HUGE_CONES),
     *(f"{estimator}(ConvexSequence(5), samples=10**12)" for estimator in ESTIMATORS),
     *(f"{estimator}(ConvexSequence(10**6), samples=10**6)" for estimator in ESTIMATORS),
+    "intrinsic_volumes(SecondOrder(10**6), method='monte_carlo')",
     "sweep_signal(Orthant(5), [1.0], trials=10**9)",
     "sweep_signal(ConvexSequence(10**6), [1.0])",
     "packing_numbers(Orthant(5), samples=10**9)",

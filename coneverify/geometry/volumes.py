@@ -10,13 +10,14 @@ import numpy as np
 
 from coneverify.arrays import Array, Seed
 from coneverify.cones.base import Cone
-from coneverify.errors import InputError
+from coneverify.errors import InputError, LimitError
 from coneverify.geometry import mixture
 from coneverify.geometry.oracles import checked_cone, has_faces, subspace_dimension
 from coneverify.geometry.sampling import MAX_SAMPLES, Plan, over_gaussians
 from coneverify.report import Report, aligned
 
 _FEWEST_SAMPLES = 100
+_LARGEST_FITTED = 10_000
 _ROWS_SHOWN = 15
 
 
@@ -76,6 +77,8 @@ def intrinsic_volumes(
     if not has_faces(cone):
         if (side := subspace_dimension(cone, plan.rng)) is not None:
             return IntrinsicVolumes(np.eye(1, dim + 1, side)[0], np.zeros(dim + 1), 0, "closed_form")
+        if dim > _LARGEST_FITTED:
+            raise LimitError(f"volumes are fitted up to dimension {_LARGEST_FITTED:,}, not {dim:,}")
         histogram = over_gaussians(partial(mixture.histogram, cone), _added, count, dim, plan)
         return IntrinsicVolumes(*mixture.fit(histogram, dim), count, "mixture_fit")
     counts = over_gaussians(partial(_count_faces, cone), _added, count, dim, plan)
