@@ -13,11 +13,12 @@ from coneverify.cones.base import Cone
 from coneverify.cones.described import Described, Space
 from coneverify.cones.embedded import Embedded, has_orthonormal_columns
 from coneverify.cones.form import ConicForm
-from coneverify.cones.moreau import Polar
 from coneverify.cones.points import in_order
+from coneverify.cones.polar import Polar
 from coneverify.cones.product import Factor, Product
 from coneverify.cones.tangent import tangent_form
 from coneverify.errors import AccuracyError, InputError
+from coneverify.labels import align
 
 # Every tangent cone holds the line through its point, which makes a check on the rounded data.
 _LINE_TOLERANCE = 1e-7
@@ -115,12 +116,7 @@ def _in_one_space(first: Cone, second: Cone, purpose: str) -> tuple[list[ConicFo
         )
     own, form = lead.required_form(purpose), other.required_form(purpose)
     if lead.labels and other.labels and lead.labels != other.labels:
-        if strangers := set(lead.labels) ^ set(other.labels):
-            raise InputError(
-                f"{purpose} needs equal labels, but only one cone has {min(strangers, key=str)!r}"
-            )
-        place = {label: i for i, label in enumerate(other.labels)}
-        order = [place[label] for label in lead.labels]
+        order = align(other.labels, lead.labels, f"one cone of {purpose}")
         form = replace(form, A=form.A[:, order], metric=form.metric[order])
     metric = own.metric if len(lead.shape) != 1 else np.maximum(own.metric, form.metric)
     return [own, form], metric, Space.of(lead)._replace(labels=lead.labels or other.labels)

@@ -19,8 +19,9 @@ from numpy.typing import ArrayLike
 from coneverify.arrays import Array, Matrix, binary_scale, norms, real_array
 from coneverify.cones.form import ConicForm
 from coneverify.cones.jacobian import Jacobian
-from coneverify.cones.points import flat_triangles, in_order, symmetric_matrices
+from coneverify.cones.points import flat_triangles, in_order
 from coneverify.errors import InputError
+from coneverify.kernels import semidefinite
 
 if TYPE_CHECKING:
     import cvxpy as cp
@@ -93,9 +94,7 @@ class Cone:
 
     def project(self, y: ArrayLike) -> Array:
         """The nearest point of the cone, for one point or a batch along leading axes."""
-        flat = self._flatten(y, "y")
-        batch = flat.reshape(-1, flat.shape[-1])
-        return self._unflatten(self._project(batch).reshape(flat.shape))
+        return self._project_points(y)
 
     def moreau(self, y: ArrayLike) -> tuple[Array, Array]:
         """Split y into orthogonal parts: one in the cone and one in its polar."""
@@ -251,6 +250,11 @@ class Cone:
         volumes = self.known_volumes()
         return None if volumes is None else float(volumes @ np.arange(volumes.size))
 
+    def _project_points(self, y: ArrayLike) -> Array:
+        flat = self._flatten(y, "y")
+        batch = flat.reshape(-1, flat.shape[-1])
+        return self._unflatten(self._project(batch).reshape(flat.shape))
+
     def _project(self, batch: Array) -> Array:
         """Project each row into a new array. Rows are finite, of any scale, and not to be modified."""
         return self._projector.project(batch)
@@ -292,5 +296,5 @@ class Cone:
 
     def _unflatten(self, flat: Array) -> Array:
         if self.symmetric:
-            return symmetric_matrices(flat, self.shape[0])
+            return semidefinite.matrices(flat)
         return flat if len(self.shape) == 1 else flat.reshape((*flat.shape[:-1], *self.shape))

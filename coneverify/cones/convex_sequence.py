@@ -9,7 +9,7 @@ from scipy import linalg, sparse
 
 from coneverify.arrays import Array, Mask, whole_number
 from coneverify.cones.base import Cone
-from coneverify.cones.faces import FEW_RAYS, inequality_form
+from coneverify.cones.differences import FEW_RAYS, inequality_form
 from coneverify.cones.form import ConicForm
 from coneverify.cones.jacobian import Jacobian
 from coneverify.errors import LimitError

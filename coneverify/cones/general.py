@@ -12,15 +12,15 @@ from coneverify.arrays import Array, Indices
 from coneverify.cones.form import ConicForm
 from coneverify.cones.jacobian import Jacobian
 from coneverify.errors import AccuracyError
+from coneverify.kernels.conditioning import KINK_WIDTH
 from coneverify.kernels.conic import Solution, lengths
-from coneverify.kernels.faces import reduce
+from coneverify.kernels.facial_reduction import reduce
 from coneverify.kernels.nearest import Solver
 from coneverify.kernels.product import Factor, arrange
 from coneverify.kernels.scaling import balance
 from coneverify.kernels.sensitivity import derivative_defect
 
 _ROUNDING = 1e-13
-_KINK_WIDTH = 1e-12
 _NUDGES = (1e-9, 1e-7, 1e-5)
 
 
@@ -110,7 +110,7 @@ class FormProjector:
         """W with derivative I − WWᵀ. Where weakly active constraints matter, y steps off the kink."""
         system = self._solver.system
         for nudge in _NUDGES:
-            free, bound = system.product.either_side(z, _KINK_WIDTH)
+            free, bound = system.product.either_side(z, KINK_WIDTH)
             if (
                 np.abs(system.product.eigenvalues(free) - system.product.eigenvalues(bound)).sum()
                 < 0.01

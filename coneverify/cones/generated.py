@@ -9,8 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from coneverify.arrays import Array, Matrix, dense
-from coneverify.cones.base import Cone
-from coneverify.cones.faces import FEW_RAYS
+from coneverify.cones.base import MOST_RAY_ENTRIES, Cone
 from coneverify.cones.form import Block, ConicForm
 from coneverify.cones.polyhedral import Polyhedral
 from coneverify.cones.rows import RowCone, counted
@@ -47,7 +46,7 @@ class Generated(RowCone):
 
     def rays(self) -> Array | None:
         parts = (self._one_sided, self._two_sided)
-        if any(sparse.issparse(rows) and math.prod(rows.shape) > FEW_RAYS**2 for rows in parts):
+        if any(sparse.issparse(rows) and math.prod(rows.shape) > MOST_RAY_ENTRIES for rows in parts):
             return None
         lines = dense(self._two_sided)
         vectors = np.vstack([dense(self._one_sided), lines, -lines])

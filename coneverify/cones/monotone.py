@@ -8,7 +8,7 @@ import numpy as np
 
 from coneverify.arrays import Array, Mask, whole_number
 from coneverify.cones.base import Cone
-from coneverify.cones.faces import FEW_RAYS, averaging, order_form
+from coneverify.cones.differences import FEW_RAYS, averaging, order_form
 from coneverify.cones.form import ConicForm
 from coneverify.cones.jacobian import Jacobian
 from coneverify.kernels.batches import over_rows

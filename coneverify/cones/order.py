@@ -11,7 +11,7 @@ from scipy import sparse
 
 from coneverify.arrays import Array, Indices, Mask
 from coneverify.cones.base import Cone
-from coneverify.cones.faces import averaging, order_form
+from coneverify.cones.differences import averaging, order_form
 from coneverify.cones.form import ConicForm
 from coneverify.cones.jacobian import Jacobian
 from coneverify.cones.monotone import Monotone

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from coneverify.arrays import Array, whole_number
 from coneverify.cones.base import Cone
-from coneverify.cones.faces import FEW_RAYS, averaging, inequality_form
+from coneverify.cones.differences import FEW_RAYS, averaging, inequality_form
 from coneverify.cones.form import ConicForm
 from coneverify.cones.jacobian import Jacobian
 

@@ -11,6 +11,7 @@ from scipy.sparse import csgraph
 from coneverify import cones
 from coneverify.arrays import Array, Indices, Mask, Sparse, norms
 from coneverify.cones.base import Cone
+from coneverify.cones.elliptic import WIDEST_RANGE, Elliptic
 from coneverify.cones.embedded import Embedded, has_orthonormal_columns
 from coneverify.cones.form import Block, ConicForm
 from coneverify.cones.product import Factor, Product
@@ -37,7 +38,7 @@ def primitive_cone(form: ConicForm) -> Cone | None:
     # Squared, so that the √2 of symmetric matrices cancels exactly.
     scales = (A.data / np.abs(A.data).max()) ** 2 * form.row_metric() / form.metric[A.indices]
     if (scales != scales[0]).any():
-        return None
+        return _elliptic(form.isometric()[0]) if block.kind == "soc" else None
     return _on_axes(block, _standard(block), A)
 
 
@@ -94,6 +95,15 @@ def _circular(A: Sparse) -> Cone | None:
     if _is_monomial(tail) and 1e-9 < (cosine := scale / max(scale, float(norms(axis)))) < 0.99999:
         return cones.Circular(n, math.acos(cosine), axis)
     return None
+
+
+def _elliptic(A: Sparse) -> Cone | None:
+    """Each row picks one coordinate, at a scale of its own."""
+    sizes = np.abs(A.data)
+    if sizes.max() / WIDEST_RANGE > sizes.min():
+        return None
+    weights = sizes[1:][np.argsort(A.indices[1:])] / sizes[0]
+    return _on_axes(Block("soc", sizes.size), Elliptic(weights), A)
 
 
 def _signs(rows: Sparse) -> Cone | None:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from coneverify.arrays import Array, Indices, norms, real_array
-from coneverify.cones.form import triangle_index, triangle_metric
+from coneverify.arrays import Array, norms, real_array
 from coneverify.errors import InputError
+from coneverify.kernels import semidefinite
 from coneverify.labels import Labelled, Labels, align, split_labels
 
 _SYMMETRY_TOLERANCE = 1e-6
@@ -41,32 +40,10 @@ def in_order(points: Any, wanted: Labels | None, name: str) -> Any:
 
 def flat_triangles(squares: Array, name: str) -> Array:
     """The flat vectors of matrices that are symmetric to within rounding."""
-    side = squares.shape[-1]
-    triangle, entries = _triangle(side), squares.reshape(*squares.shape[:-2], side * side)
-    flat, lower = entries.take(triangle.upper, axis=-1), entries.take(triangle.lower, axis=-1)
-    if flat.tobytes() != lower.tobytes():
-        skew = lower - flat
-        if (norms(skew) > _SYMMETRY_TOLERANCE * norms(flat)).any():
-            raise InputError(f"{name} is not symmetric, but the cone's points are")
-        flat += skew / 2
-    flat *= triangle.lengths
-    return flat
-
-
-def symmetric_matrices(flat: Array, side: int) -> Array:
-    """The inverse of `flat_triangles`."""
-    triangle = _triangle(side)
-    return (flat / triangle.lengths).take(triangle.places, axis=-1)
-
-
-class _Triangle(NamedTuple):
-    upper: Indices
-    lower: Indices
-    lengths: Array
-    places: Indices
-
-
-@lru_cache(maxsize=8)
-def _triangle(side: int) -> _Triangle:
-    i, j = np.triu_indices(side)
-    return _Triangle(i * side + j, j * side + i, np.sqrt(triangle_metric(side)), triangle_index(side))
+    upper, mirrored = semidefinite.flat(squares), squares.swapaxes(-1, -2)
+    if (squares == mirrored).all():
+        return upper
+    skew = semidefinite.flat(mirrored) - upper
+    if (norms(skew) > _SYMMETRY_TOLERANCE * norms(upper)).any():
+        raise InputError(f"{name} is not symmetric, but the cone's points are")
+    return upper + skew / 2

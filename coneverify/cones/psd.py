@@ -5,9 +5,10 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from coneverify.arrays import Array, whole_number
+from coneverify.arrays import Array, real_array, whole_number
 from coneverify.cones.base import Cone
 from coneverify.cones.form import Block, ConicForm, triangle_metric
 from coneverify.cones.jacobian import Jacobian
@@ -49,6 +50,13 @@ class PSD(Cone):
 
     def __repr__(self) -> str:
         return f"PSD: positive semidefinite {self.shape[0]}×{self.shape[0]} matrices"
+
+    def _project_points(self, y: ArrayLike) -> Array:
+        # One exactly symmetric matrix needs no flat vector.
+        matrix = real_array(y, "y")
+        if matrix.shape == self.shape and matrix.tobytes() == matrix.T.tobytes():
+            return semidefinite.project_matrix(matrix)
+        return super()._project_points(matrix)
 
     def _project(self, batch: Array) -> Array:
         return semidefinite.project(batch)

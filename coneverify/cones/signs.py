@@ -6,7 +6,7 @@ import numpy as np
 
 from coneverify.arrays import Array, Mask
 from coneverify.cones.base import Cone
-from coneverify.cones.faces import FEW_RAYS, averaging
+from coneverify.cones.differences import FEW_RAYS, averaging
 from coneverify.cones.jacobian import Jacobian
 from coneverify.cones.orthant import Orthant
 

@@ -68,7 +68,7 @@ def _is_inside(block: Block, z: Array) -> bool:
 
 def nearly_regularised(form: ConicForm) -> ConicForm | None:
     """The form on the face that the general projection works in. Its data are rounded."""
-    from coneverify.kernels.faces import reduce
+    from coneverify.kernels.facial_reduction import reduce
 
     rows = sparse.diags_array(1 / row_scales(form)) @ sparse.hstack(form.isometric())
     system = reduce(_system(form, rows, form.dim)[0])

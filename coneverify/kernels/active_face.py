@@ -8,9 +8,9 @@ import numpy as np
 
 from coneverify.arrays import Array, Indices, Mask
 from coneverify.kernels.cholesky import SMALLEST_PIVOT, add_rows, backward, forward
+from coneverify.kernels.compiled import subroutine
 from coneverify.kernels.rounding import EPS, dot, precise_add, precise_dot
 from coneverify.kernels.span import DEPENDENT
-from coneverify.kernels.subroutine import subroutine
 
 TRUSTED = 1e-13
 """The error, relative to ‖y‖, up to which an answer is accepted."""

@@ -23,10 +23,9 @@ from coneverify.kernels.active_face import (
     refine,
 )
 from coneverify.kernels.cholesky import add_rows, backward, delete, factorise, forward
-from coneverify.kernels.compiled import compiled
+from coneverify.kernels.compiled import compiled, subroutine
 from coneverify.kernels.rounding import EPS, dot, precise_dot, rescale, two_sum
 from coneverify.kernels.span import DEPENDENT
-from coneverify.kernels.subroutine import subroutine
 
 FAILED = -1
 _BLURRED = -2  # a row is left violated that depends on the active ones, but only to within rounding

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from coneverify.arrays import Array, Indices
+from coneverify.kernels.compiled import subroutine, unsigned
 from coneverify.kernels.rounding import accumulate, fma
-from coneverify.kernels.subroutine import subroutine, unsigned
 
 SMALLEST_PIVOT = 1e-13
 """A Gram matrix cannot tell a smaller squared distance of a unit row from a span."""

@@ -11,9 +11,8 @@ import numpy as np
 
 from coneverify.arrays import Array, Indices, Mask
 from coneverify.errors import AccuracyError
-from coneverify.kernels.compiled import compiled
+from coneverify.kernels.compiled import compiled, subroutine
 from coneverify.kernels.rounding import EPS, rescale, two_sum
-from coneverify.kernels.subroutine import subroutine
 
 _BOLD_ROUNDS = 32  # these drop every concave knot at once; later ones take steps that cannot cycle
 

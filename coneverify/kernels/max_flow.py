@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from coneverify.arrays import Array
-from coneverify.kernels.subroutine import subroutine, unsigned
+from coneverify.kernels.compiled import subroutine, unsigned
 
 CUT_OFF = 2**31
 """The height of a node that can reach no deficit."""

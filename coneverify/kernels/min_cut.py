@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 
 from coneverify.arrays import Array, Indices, Mask
-from coneverify.kernels.compiled import compiled
+from coneverify.kernels.compiled import compiled, subroutine, unsigned
 from coneverify.kernels.max_flow import CUT_OFF, Flow, max_flow
 from coneverify.kernels.rounding import mean, rescale
-from coneverify.kernels.subroutine import subroutine, unsigned
 
 
 def network(n: int, edges: Indices, on_cycle: Mask) -> tuple[Any, ...]:

@@ -10,12 +10,15 @@ import numpy as np
 from coneverify.arrays import Array, Mask
 from coneverify.errors import AccuracyError
 from coneverify.kernels import interior
+from coneverify.kernels.conditioning import DAMPING, amplified, noise
 from coneverify.kernels.conic import Solution, System, lengths
 from coneverify.kernels.newton import DAMPINGS, polish
 from coneverify.kernels.scaling import level
 from coneverify.kernels.splitting import Splitting
 
 _EXACT = 2e-14
+_HIDDEN = 5e-13
+_SMALL_ORDER = 600
 _MODERATE = 30.0
 _CHUNK_ENTRIES = 12_000
 _NEGLIGIBLE = 1e-13
@@ -30,9 +33,6 @@ class Solver:
     def __init__(self, system: System) -> None:
         self.system, self._row_bits, self._column_bits = level(system)
         self._splitting = Splitting(self.system)
-        # Nearly dependent rows turn a small residual into a large error.
-        values = np.linalg.svd(self.system.matrix, compute_uv=False) if system.is_dense else np.ones(1)
-        self._exact = min(_EXACT, 5e-13 * values[values > _NEGLIGIBLE].min(initial=1.0))
         # In a very narrow or wide factor, part of the slack or multiplier is smaller by the slope.
         slopes = self.system.product.slopes
         self._blur = _NEGLIGIBLE**-0.5 * np.maximum(slopes, 1 / slopes).max(initial=1.0)
@@ -46,10 +46,13 @@ class Solver:
             part = slice(first, first + chunk)
             result.w[part], result.m[part] = rough = self._splitting.solve(batch[part])
             residual = self._residual(batch[part], rough)
-            done = (residual <= self._exact) & (
+            done = (residual <= _EXACT) & (
                 np.abs(np.concatenate(rough, axis=1)).max(axis=1) <= _MODERATE
             )
             done &= ~self._is_lopsided(batch[part], rough, residual)
+            if done.any():
+                passed = Solution(rough.w[done], rough.m[done])
+                done[done] = self._hidden_error(batch[part][done], passed, residual[done]) <= _HIDDEN
             for i in first + np.flatnonzero(~done):
                 result.w[i], result.m[i] = self._finish(batch[i], Solution(result.w[i], result.m[i]))
         return result
@@ -61,6 +64,24 @@ class Solver:
 
     def _residual(self, y: Array, solution: Solution) -> Array:
         return lengths(np.concatenate(self.system.residuals(y, solution), axis=-1))
+
+    def _hidden_error(self, batch: Array, solutions: Solution, residual: Array) -> Array:
+        """Estimate the error in x, which nearly dependent active rows keep out of the residual."""
+        system, (height, width) = self.system, self.system.rows.shape
+        x = solutions.w[:, : system.dim]
+        # With no auxiliary variables, x = 0 and m ∈ K* put y in the polar cone, whatever the rows.
+        errors, doubtful = np.zeros(len(x)), (lengths(x) > _NEGLIGIBLE) | (width > system.dim)
+        if not doubtful.any():
+            return errors
+        if max(height, width) <= _SMALL_ORDER:
+            hidden = amplified(system, system.kink_point(solutions)[doubtful])
+            errors[doubtful] = hidden * np.maximum(residual[doubtful] / DAMPING, 0.5)
+        elif not system.is_dense and system.product.basis_entries <= _SMALL_ORDER**2:
+            errors[doubtful] = np.inf  # left to Newton's method, whose factors are sparse
+        else:  # a second run costs far less than a factorisation
+            again = self._splitting.solve(batch[doubtful], noise(height) / np.sqrt(height))
+            errors[doubtful] = 5 * lengths(again.w[:, : system.dim] - x[doubtful])
+        return errors
 
     def _smaller_part(self, y: Array, solution: Solution) -> Array:
         x = solution.w[..., : self.system.dim]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ from scipy import sparse
 from scipy.linalg import lapack
 
 from coneverify.arrays import Array, Indices, Matrix, dense
-from coneverify.kernels.conic import Solution, System, factorise
+from coneverify.kernels.conditioning import DAMPING, KINK_WIDTH, TRIALS, noise
+from coneverify.kernels.conic import Solution, System, factorise, lengths
 from coneverify.kernels.product import Eigenbasis
 
 _TOLERANCE = 2e-13
@@ -48,30 +50,65 @@ def linearise(system: System, z: Array) -> tuple[Eigenbasis, Indices, Array, Mat
     return basis, places, values[places], rows
 
 
-def newton_step(
-    system: System, z: Array, residuals: tuple[Array, Array], damping: tuple[float, float]
-) -> Solution:
-    """The step for residuals taken at z = s − m. `damping` holds back the changes in u and in m."""
-    stationarity, natural = residuals
-    basis, places, values, rows = linearise(system, z)
-    roots, width = np.sqrt(1 - values), stationarity.size
-    diagonal = np.concatenate([np.maximum(system.curvature, damping[0]), -values - damping[1]])
-    right = np.concatenate(
-        [-stationarity - natural @ system.matrix, -roots * basis.coordinates(natural)[places]]
-    )
-    if system.is_dense or (right.size <= _DENSE_ORDER and rows.nnz > 0.02 * right.size**2):
+class Step:
+    """Newton's equations at z = s − m, factored. `damping` holds back the changes in u and in m."""
+
+    def __init__(self, system: System, z: Array, damping: tuple[float, float]) -> None:
+        self._system = system
+        self._basis, self._places, values, rows = linearise(system, z)
+        self._roots = np.sqrt(1 - values)
+        diagonal = np.concatenate([np.maximum(system.curvature, damping[0]), -values - damping[1]])
+        self._solve = _bordered_solver(rows, diagonal, system.is_dense)
+
+    def __call__(self, stationarity: Array, natural: Array) -> Solution:
+        """The step that removes these residuals."""
+        top, width = -stationarity - natural @ self._system.matrix, stationarity.size
+        bottom = -self._roots * self._basis.coordinates(natural)[self._places]
+        unknowns = self._solve(np.concatenate([top, bottom]))
+        change = np.zeros(natural.size)
+        change[self._places] = -self._roots * unknowns[width:]
+        return Solution(unknowns[:width], self._basis.combination(change) - natural)
+
+
+def _bordered_solver(rows: Matrix, diagonal: Array, is_dense: bool) -> Callable[[Array], Array]:
+    """A solver for [[0, rowsᵀ], [rows, 0]] + diag(diagonal). It is not finite if that is singular."""
+    width, order = rows.shape[1], diagonal.size
+    if not order:
+        return np.copy
+    if is_dense or (order <= _DENSE_ORDER and rows.nnz > 0.02 * order**2):
         matrix, rows = np.diag(diagonal), dense(rows)
         matrix[width:, :width], matrix[:width, width:] = rows, rows.T
-        unknowns = lapack.dgesv(matrix.T, right, overwrite_a=True)[2] if right.size else right
-    else:
-        matrix = sparse.block_array([[None, rows.T], [rows, None]]) + sparse.diags_array(diagonal)
-        try:
-            unknowns = factorise(matrix).solve(right)
-        except RuntimeError:  # singular to working precision
-            unknowns = np.full(right.size, np.nan)
-    change = np.zeros(natural.size)
-    change[places] = -roots * unknowns[width:]
-    return Solution(unknowns[:width], basis.combination(change) - natural)
+        factors, pivots, _ = lapack.dgetrf(matrix.T, overwrite_a=True)
+        return lambda right: np.asarray(lapack.dgetrs(factors, pivots, right)[0])
+    matrix = sparse.block_array([[None, rows.T], [rows, None]]) + sparse.diags_array(diagonal)
+    try:
+        solve: Callable[[Array], Array] = factorise(matrix).solve
+    except RuntimeError:
+        return lambda right: np.full(order, np.nan)
+    return solve
+
+
+def _hidden_error(system: System, solution: Solution, residuals: tuple[Array, Array]) -> float:
+    """The error in x that damping can hide from a step.
+
+    It is the step under the lightest damping, or the change in x as u and m drift by about one in
+    directions too flat even for that. Inverse iteration keeps those directions, and loses the others.
+    """
+    z, product, largest = system.kink_point(solution), system.product, np.zeros(())
+    sides = [z, product.either_side(z, KINK_WIDTH)[1]] if product.is_kinked(z, KINK_WIDTH) else [z]
+    for side in sides:
+        step = Step(system, side, (DAMPING, DAMPING))
+        if side is z:
+            largest = lengths(step(*residuals).w[: system.dim])
+        for start in noise(TRIALS, solution.w.size + z.size):
+            drift = Solution(start[: solution.w.size], start[solution.w.size :])
+            for _ in range(3):
+                drift = step(DAMPING * (1 - system.curvature) * drift.w, DAMPING * drift.m)
+                # A direction that is lost stays lost.
+                if (size := lengths(drift.w[: system.dim])) <= _TOLERANCE:
+                    break
+            largest = np.maximum(largest, size)
+    return float(largest)
 
 
 def _curved_force(system: System, multipliers: Array) -> float:
@@ -80,13 +117,15 @@ def _curved_force(system: System, multipliers: Array) -> float:
     return float((curved @ abs(system.matrix)).max(initial=0))
 
 
+@np.errstate(invalid="ignore")
 def polish(
     system: System, y: Array, start: Solution, damping: Damping = DAMPINGS[0], steps: int = 60
 ) -> Solution | None:
     """A solution near `start`, or None if none passes the test.
 
     The residuals must be negligible, and so must the next step in x, which estimates the error that
-    small residuals hide when the rows are nearly dependent.
+    small residuals hide when the rows are nearly dependent. Nor may x depend on what the steps
+    leave undetermined.
     """
     point = Solution(start.w.astype(np.longdouble), start.m.astype(np.longdouble))
     best, best_error, least, stalled = None, _TOLERANCE, np.inf, 0
@@ -96,14 +135,15 @@ def polish(
         if not residual < 1e6:
             break
         rounded = Solution(point.w.astype(float), point.m.astype(float))
-        step = newton_step(system, system.kink_point(rounded), residuals, damping.at(residual))
+        step = Step(system, system.kink_point(rounded), damping.at(residual))(*residuals)
         if not np.isfinite(step.w).all():
             break
         error = max(residual, float(np.linalg.norm(step.w[: system.dim])))
         if error < best_error and _curved_force(system, rounded.m) < _LARGEST_CURVED_FORCE:
-            best, best_error = rounded, error
+            best, best_error = (rounded, residuals), error
         least, stalled = (error, 0) if error < 0.7 * least else (least, stalled + 1)
         if best_error <= _TARGET or stalled > (1 if best else 5):
             break
         point = Solution(point.w + step.w, point.m + step.m)
-    return best
+    is_sound = best and (not system.dim or _hidden_error(system, *best) <= _TOLERANCE)
+    return best[0] if best and is_sound else None

@@ -9,9 +9,8 @@ from __future__ import annotations
 import numpy as np
 
 from coneverify.arrays import Array
-from coneverify.kernels.compiled import compiled
+from coneverify.kernels.compiled import compiled, subroutine, unsigned
 from coneverify.kernels.rounding import mean, rescale
-from coneverify.kernels.subroutine import subroutine, unsigned
 
 _TILE = 1024  # entries that are pooled together while they are in the cache
 _LONG_BLOCK = 2048  # a running sum of more terms than this can be off by 2e-13

@@ -13,7 +13,7 @@ import numpy as np
 
 from coneverify.arrays import Array
 from coneverify.kernels.compiled import compiled
-from coneverify.kernels.rays import (
+from coneverify.kernels.ruled import (
     MAX_STEPS,
     Triple,
     normalised,

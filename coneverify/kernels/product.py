@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from coneverify.arrays import Array, Indices, Matrix
+from coneverify.arrays import Array, Indices, Mask, Matrix
 from coneverify.errors import LimitError
 from coneverify.kernels import circular, exponential, jacobi, power, semidefinite
 
@@ -71,12 +71,14 @@ class _Group(NamedTuple):
             return semidefinite.eigenvalues(semidefinite.decompose(points)[0])
         return self._solve(points)[2]
 
-    def eigenvectors(self, points: Array) -> Array:
+    def eigenvectors(self, points: Array, chosen: Indices | slice = slice(None)) -> Array:
         if self.kind == "soc":
-            return np.linalg.qr(circular.frame(points, *self.circle), mode="complete")[0]
+            frame = circular.frame(points, *self.circle)
+            is_enough = np.arange(self.size)[chosen].max(initial=0) < 2
+            return (frame if is_enough else np.linalg.qr(frame, mode="complete")[0])[..., chosen]
         if self.kind == "psd":
-            return semidefinite.eigenvectors(semidefinite.decompose(points)[1])
-        return self._solve(points)[1]
+            return semidefinite.eigenvectors(semidefinite.decompose(points)[1], chosen)
+        return self._solve(points)[1][..., chosen]
 
     def _solve(self, points: Array) -> tuple[Array, Array, Array]:
         return exponential.solve(points) if self.kind == "exp" else power.solve(points, self.alphas)
@@ -97,6 +99,8 @@ class Product:
             rows = slice(self.size, self.size + size * alphas.size)
             self._groups.append(_Group(kind, size, rows, alphas, (_AXIS, 1 / secant, slope / secant)))
             self.size = rows.stop
+        self.basis_entries = sum(factor.size**2 for factor in self.curved)
+        """The size of an `Eigenbasis`."""
         self.centre = np.concatenate([np.zeros(self.linear), *(f.centre() for f in self.curved)])
         """Zero on the linear rows, and inside each curved factor and its dual."""
         self.slopes = np.ones(self.size)
@@ -147,8 +151,35 @@ class Product:
 
     def eigenbasis(self, z: Array) -> Eigenbasis:
         """The eigenvectors that go with `eigenvalues(z)`."""
-        check_dense_size(sum(factor.size**2 for factor in self.curved))
+        check_dense_size(self.basis_entries)
         return Eigenbasis([(group.rows, group.eigenvectors(group.points(z))) for group in self._groups])
+
+    def stiff_rows(self, batch: Array, matrix: Array, below: float) -> tuple[Array, Array]:
+        """For each z of a batch, its eigenvalues d under `below` and their rows of √(1 − d)·Uᵀ·matrix.
+
+        Other eigenvalues fill the stacks up to one height.
+        """
+        count, slack = len(batch), batch[:, : self.linear] > 0
+        slack[:, : self.zeros] = False
+        places = np.argsort(slack, axis=1, kind="stable")[:, : self.linear - slack.sum(axis=1).min()]
+        values, rows = [np.take_along_axis(slack, places, axis=1).astype(float)], [matrix[places]]
+        for group in self._groups:
+            points = group.points(batch)
+            own = group.eigenvalues(points)
+            if (chosen := np.flatnonzero((own < below).any(axis=0))).size:
+                vectors = group.eigenvectors(points, chosen).reshape(count, -1, group.size, chosen.size)
+                blocks = matrix[group.rows].reshape(-1, group.size, matrix.shape[1])
+                values.append(own[:, chosen].reshape(count, -1))
+                rows.append((vectors.swapaxes(2, 3) @ blocks).reshape(count, -1, matrix.shape[1]))
+        stiffness, stacked = np.concatenate(values, axis=1), np.concatenate(rows, axis=1)
+        stacked *= np.sqrt(1 - stiffness)[..., None]
+        return stiffness, stacked
+
+    def is_kinked(self, z: Array, width: float) -> Mask:
+        """Whether the projection has a kink within about `width` of each z."""
+        free, bound = self.either_side(z, width)
+        bend = self.project(free) + self.project(bound) - 2 * self.project(z)
+        return np.asarray(np.abs(bend).max(axis=-1, initial=0.0) > width / 10)
 
     def either_side(self, z: Array, width: float) -> tuple[Array, Array]:
         """z moved into K, and away from it: their derivatives differ if z is near a kink."""

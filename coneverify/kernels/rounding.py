@@ -10,8 +10,7 @@ from numba import float64
 from numba.extending import intrinsic
 
 from coneverify.arrays import Array
-from coneverify.kernels.compiled import compiled
-from coneverify.kernels.subroutine import subroutine
+from coneverify.kernels.compiled import compiled, subroutine
 
 EPS = 2.0**-52
 

@@ -53,6 +53,15 @@ def project(points: Array) -> Array:
     return positive_part(points, *decompose(points))
 
 
+def project_matrix(square: Array) -> Array:
+    """Project one symmetric matrix. The result is exactly symmetric."""
+    values, vectors = np.linalg.eigh(square)
+    if values[0] >= 0:
+        return square.copy()
+    root = vectors * np.sqrt(np.maximum(values, 0.0))
+    return np.asarray(root.dot(root.T))
+
+
 def eigenvalues(values: Array) -> Array:
     """Of the derivative: divided differences of max(λ, 0), one for each pair of eigenvalues."""
     side = values.shape[-1]

@@ -37,11 +37,11 @@ class Splitting:
         if system.is_dense and system.product.size <= 2 * system.rows.shape[1]:
             self._step = self._of_reflection(np.eye(system.product.size)) @ self._transposed
 
-    def solve(self, batch: Array) -> Solution:
-        """Iterate until each row has converged or has had its share of steps."""
+    def solve(self, batch: Array, shift: Array | float = 0.0) -> Solution:
+        """Iterate until each row has converged or had its share of steps. `shift` moves the start."""
         product, count, rest = self._system.product, len(batch), self._of_point(batch)
         offset = self._slacks(rest)
-        z, final, live = offset.copy(), offset.copy(), np.arange(count)
+        z, final, live = offset + shift, offset.copy(), np.arange(count)
         history = np.zeros((count, 2, _MEMORY + 1, product.size))
         gram, progress = np.zeros((count, _MEMORY, _MEMORY)), np.zeros((count, 2))
         bases = product.warm_bases(z)

@@ -1,3 +1,5 @@
+import contextlib
+
 import cvxpy as cp
 import networkx as nx
 import numpy as np
@@ -78,7 +80,7 @@ def test_labels_are_matched_and_kept():
     other = Order(nx.DiGraph([("c", "d")]))
     assert (first * other).labels == tuple("abcd")
     assert (first * second).labels is None
-    with pytest.raises(InputError, match="equal labels"):
+    with pytest.raises(InputError, match="labels do not match"):
         first + other
 
 
@@ -178,3 +180,11 @@ def test_random_compositions(seed):
     report = check_cone(cone, samples=6, rng=rng)
     assert report.ok, report
     assert_same_cone((cone & other).dual(), cone.dual() + other.dual(), count=3)
+
+
+def test_no_tangent_is_guessed_at_a_point_that_is_only_a_limit():
+    # The sum is the half-space x₀ ≥ x₁, but on that plane only a line is a sum of two points.
+    cone = SecondOrder(3) + Generated([[-1, -1, 0]])
+    with contextlib.suppress(AccuracyError):
+        inside = cone.tangent([0, 0, 1]).contains([[1, 0, 0], [-1, -1, -5], [0, 1, 0]])
+        assert inside.tolist() == [True, True, False]

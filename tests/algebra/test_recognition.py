@@ -46,7 +46,7 @@ SCALES = np.array([1e-9, 3, 0.1, 1e7])
         ("^Polyhedral", lambda x: [x[1:] >= (1 + 1e-9) * x[:-1]]),
         ("^Polyhedral", lambda x: [cp.diff(x) >= 0, x[1] >= 0]),
         ("^Polyhedral", lambda x: [cp.diff(x, 2)[0] >= 0, cp.diff(x, 2)[1] <= 0]),
-        ("^Cone", lambda x: [cp.norm(cp.multiply([1, 1, 1 + 1e-9], x[1:])) <= x[0]]),
+        ("^Elliptic", lambda x: [cp.norm(cp.multiply([1, 1, 1 + 1e-9], x[1:])) <= x[0]]),
     ],
 )
 def test_spelling_does_not_matter(words, constraints):

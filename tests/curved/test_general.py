@@ -1,5 +1,6 @@
 """The general projection on planted, degenerate and badly scaled forms."""
 
+import contextlib
 import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ import pytest
 from scipy import sparse
 from scipy.optimize import isotonic_regression
 
+from coneverify.arrays import norms
 from coneverify.cones.form import Block, ConicForm, triangle_metric
 from coneverify.cones.form_algebra import dual_form, intersection_form
 from coneverify.cones.general import FormProjector
@@ -17,6 +19,7 @@ from coneverify.cones.second_order import Circular, SecondOrder
 from coneverify.errors import AccuracyError
 from coneverify.kernels import interior
 from coneverify.kernels.product import Factor, arrange
+from tests.curved.ill_conditioned import nearly_parallel_rows, stretched_block
 from tests.curved.planted import planted
 
 COUNT = int(os.environ.get("CONEVERIFY_PLANTED_FORMS", "40"))
@@ -24,7 +27,7 @@ COUNT = int(os.environ.get("CONEVERIFY_PLANTED_FORMS", "40"))
 
 def assert_projects(projector, y, expected):
     y = np.asarray(y, dtype=float)
-    assert np.linalg.norm(projector.project(y[None])[0] - expected) <= 1e-12 * np.linalg.norm(y)
+    assert norms(projector.project(y[None])[0] - expected) <= 1e-12 * norms(y)
 
 
 def inequalities(rows):
@@ -45,6 +48,29 @@ def test_planted_forms(weak, scales):
         for scale in (1e-150, 1e150):
             error = projector.project(y[None] * scale)[0] / scale - x
             assert np.linalg.norm(error) <= 1e-12 * np.linalg.norm(y), seed
+
+
+@pytest.mark.parametrize(
+    ("seed", "weak", "scales"), [(910, 0.4, 0), (1228, 0.3, 1), (1688, 0.3, 1), (2952, 0.4, 0)]
+)
+def test_planted_forms_whose_residual_hides_an_error(seed, weak, scales):
+    form, y, x = planted(np.random.default_rng(seed), weak, scales=scales)
+    for scale in (1e-150, 1, 1e150):
+        assert_projects(FormProjector(form), y * scale, x * scale)
+
+
+@pytest.mark.parametrize("family", [nearly_parallel_rows, stretched_block])
+def test_ill_conditioned_forms_are_right_or_refused(family):
+    for seed in (*range(COUNT), 808, 1117, 1324, 1822):
+        form, y, x = family(np.random.default_rng(seed))
+        with contextlib.suppress(AccuracyError):
+            assert_projects(FormProjector(form), y, x)
+
+
+def test_rows_a_thousandth_apart_are_resolved():
+    for seed in range(COUNT):
+        form, y, x = nearly_parallel_rows(np.random.default_rng(seed), bits=(5, 11))
+        assert_projects(FormProjector(form), y, x)
 
 
 def test_lift_meets_the_optimality_conditions():

@@ -65,9 +65,12 @@ def _exposing_vector(system: System, of_multipliers: bool) -> Array | None:
         z = pairs.kink_point(polished)
         sides = product.either_side(z, _CLEAR * np.abs(z).max())
         jumps = np.abs(product.eigenvalues(sides[0]) - product.eigenvalues(sides[1]))
-        # A strictly complementary pair is as accurate as its residual.
-        if exposing(z) is None or jumps[product.linear :].max() < 0.1:
-            return exposing(z)
+        if (vector := exposing(z)) is None:
+            return None
+        # A strictly complementary pair is as accurate as its residual, which scaling has magnified.
+        miss = 0.0 if of_multipliers else np.abs(vector @ rows).max(initial=0.0)
+        if jumps[product.linear :].max() < 0.1 and miss <= _NOISE:
+            return vector
     sparse_vector = _sparse_exposing_vector(pairs, rough, sign)
     if sparse_vector is None and polished is not None:
         raise AccuracyError(
