@@ -20,6 +20,7 @@ from coneverify.cones import (
     SecondOrder,
     Subspace,
 )
+from coneverify.errors import AccuracyError
 from tests.algebra.examples import EXAMPLES, Wedge, assert_same_cone, at_projection, gaussian, written
 
 
