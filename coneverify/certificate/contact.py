@@ -191,7 +191,7 @@ def _maximise_depth(
         [clarabel.ZeroConeT(len(targets)), *cones, clarabel.NonnegativeConeT(2 * width + 2)],
         settings,
     )
-    return np.nan_to_num(solver.solve().x[:width])
+    return np.nan_to_num(np.array(solver.solve().x[:width], dtype=float))
 
 
 def _cone(group: Group) -> object:
@@ -232,7 +232,7 @@ def _supporting_planes(block: Block, z: Array) -> Array:
     """Normals of an exponential or power block at z: its gradient, or the signs that hold exactly."""
     signed = np.array([1, 2] if block.alpha is None else [0, 1])
     if z[signed].min() <= _ACTIVE:
-        return np.eye(3)[signed[z[signed] <= _ACTIVE]]
+        return np.asarray(np.eye(3)[signed[z[signed] <= _ACTIVE]])
     if block.alpha is None:
         gradient = np.array([-1, math.log(z[2] / z[1]) - 1, z[1] / z[2]])
     else:

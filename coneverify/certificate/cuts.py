@@ -91,7 +91,7 @@ class Cuts:
 
     def _unbalanced(self, multipliers: Integers) -> Integers:
         exponents = self._contact.scaled.exponents
-        return multipliers << (exponents.max() - exponents).astype(object)
+        return np.asarray(multipliers << (exponents.max() - exponents).astype(object))
 
     def _moves(self) -> Array:
         """Changes of the firm weights that keep Bᵀy = 0, with orthonormal effects on x."""

@@ -35,11 +35,15 @@ class Decomposition:
         self._is_direct = np.zeros_like(self._is_row)
         self._is_direct[self._is_row] = geometry.is_direct[contact.rows]
         self._curved = []
+        self.loose_apexes: list[int] = []
+        """The second-order blocks that are at their apex with no multiplier."""
         for group, span in contact.spans():
             if group.kind != "nonneg" and geometry.is_direct[group.rows].all():
                 self._is_direct[span] = True
                 if (factor := _factor(group, self._weights[span], noise)).size:
                     self._curved.append(CurvedMultiplier(group.number, factor))
+                elif group.kind == "soc":
+                    self.loose_apexes.append(group.number)
 
     def count_weak(self, weak: float) -> int:
         """How many active inequalities have a weight of at most `weak`."""

@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
 
 from coneverify.arrays import Array, unit
 from coneverify.certificate.contact import Contact, Scaled
-from coneverify.certificate.kink import split_cases
-from coneverify.certificate.multipliers import Decomposition, Support
-from coneverify.certificate.reach import Model
+from coneverify.certificate.local_proof import LocalSearch
+from coneverify.certificate.multipliers import Decomposition
 from coneverify.certificate.witness import exact_point
 from coneverify.checker.bound import BoundProof
 from coneverify.checker.claims import Established, Examination
 from coneverify.checker.document import Problem, Proof
 from coneverify.checker.fields import Integers
-from coneverify.checker.local import Inequality, Kink, LocalProof, Multipliers, Normal
+from coneverify.checker.local import Multipliers
 from coneverify.checker.outcome import Rejected, Unsupported, require
-from coneverify.clock import CHOLESKY, has_time
 from coneverify.errors import AccuracyError, LimitError
 from coneverify.optimality.quadratic import Quadratic
 from coneverify.optimality.second_order import SecondOrder
@@ -32,12 +29,7 @@ if TYPE_CHECKING:
     from coneverify.cones.general import FormProjector
 
 _NO_PROOF = (Rejected, Unsupported, AccuracyError, LimitError, np.linalg.LinAlgError)
-_GRACE = 0.5  # seconds past the limit in which a proof that is nearly done may finish
-_WEAK = 1e-7
 _SMALL_MARGIN = 1e-4
-# Couplings cost an SVD: they are tried for a longer reach in small problems, else as a last resort.
-_SMALL, _MEDIUM, _SHORT_REACH = 40, 300, 1e-4
-_MAX_DENSE = 2500
 
 
 class Prover:
@@ -80,13 +72,13 @@ class Prover:
         """Prove a strict local maximum, whose margin is thought to be `test.margin`."""
         margin = min(test.margin, self._quadratic.norm)
         floor = margin / (16 if margin > _SMALL_MARGIN else 3)
-        return self._submit(lambda: self._local_proofs(test, [floor, floor / 256], None))
+        return self._submit(lambda: self._local_proofs([floor, floor / 256], None))
 
     def plateau(self, test: SecondOrder) -> bool:
         def parts() -> Iterator[Proof]:
             widest = float(self.examination.objective.flatness()) / 4
             sags = [-min(16 * self._quadratic.noise, widest), -widest]
-            yield from self._local_proofs(test, sags, self._level_point(test))
+            yield from self._local_proofs(sags, self._level_point(test))
 
         return self._submit(parts)
 
@@ -108,61 +100,12 @@ class Prover:
                     return True
         return False
 
-    def _local_proofs(
-        self, test: SecondOrder, floors: list[float], level_point: Integers | None
-    ) -> Iterator[Proof]:
-        quadratic, self.hint = self._quadratic, None
-        require(has_time(quadratic.size, self._deadline + _GRACE, 2 * CHOLESKY), "time ran out")
-        value, multiplier = quadratic.value_and_multiplier(self._point)
-        decomposition = Decomposition(self._contact, multiplier, quadratic.noise, self._deadline)
-        # First as if there were no kink; then by cases on the rows with no weight, or with little.
-        thresholds: dict[int, float | None] = {0: None}
-        for weak in (
-            (quadratic.noise, _WEAK) if has_time(quadratic.size, self._deadline + _GRACE, 2) else ()
-        ):
-            thresholds.setdefault(decomposition.count_weak(weak), weak)
-        for threshold in thresholds.values():
-            support = decomposition.support(threshold)
-            if threshold is not None and not support.weak_rows:
-                continue
-            point = exact_point(self._contact, support.pinned)
-            member = self._scaled.geometry.member(point)
-            inequality = Inequality(Normal(self._scaled.geometry, support.multipliers), member)
-            model = Model(self.examination.objective, inequality, member.flat, value)
-            for floor in floors:
-                for local in self._tuned(model, support, floor):
-                    yield Proof(point=point, local=local, level_point=level_point)
-                if self.hint is not None or time.monotonic() > self._deadline:
-                    return
-
-    def _tuned(self, model: Model, support: Support, floor: float) -> Iterator[LocalProof]:
-        """Proofs for one floor, the one with the longest reach first."""
-        is_firm = ~np.isin(support.multipliers.rows, support.weak_rows)
-        kink, extra = None, []
-        if support.weak_rows:
-            level = 2 * floor if floor > 0 else floor / 2
-            found = split_cases(model, support.weak_rows, is_firm, level, self._deadline)
-            if not isinstance(found, Kink):
-                self.hint = found
-                return
-            kink = found
-            extra = [model.inequality.kink_term(kink.rows, kink.form)]
-        longest = np.inf if floor > 0 else 1.0
-        plain = model.plain_reach(floor, extra, self._deadline)
-        options: list[tuple[float, Any]] = [(plain, None)]
-        size = self._quadratic.size
-        is_worthwhile = size <= _SMALL or plain < (_SHORT_REACH if size <= _MEDIUM else 0)
-        can_couple = not model.inequality.curved and is_firm.any() and size <= _MAX_DENSE
-        if can_couple and is_worthwhile:
-            options.append(model.coupled_reach(floor, extra, is_firm))
-            # Couplings enlarge the file, so they have to earn their place.
-            options.sort(key=lambda option: -option[0] * (2 if option[1] is None else 1))
-        for reach, coupling in options:
-            if reach > 0:
-                yield LocalProof(support.multipliers, min(reach, longest), floor, coupling, kink)
-        if can_couple and not is_worthwhile and has_time(size, self._deadline):
-            reach, coupling = model.coupled_reach(floor, extra, is_firm)
-            yield LocalProof(support.multipliers, min(reach, longest), floor, coupling, kink)
+    def _local_proofs(self, floors: list[float], level_point: Integers | None) -> Iterator[Proof]:
+        search = LocalSearch(self._quadratic, self.examination.objective, self._contact, self._deadline)
+        self.hint = None
+        for point, local in search.drafts(floors):
+            yield Proof(point=point, local=local, level_point=level_point)
+        self.hint = search.hint
 
     def _separation(self) -> Multipliers:
         candidate = self.examination.problem.candidate

@@ -94,7 +94,7 @@ def onto_kernel(matrix: Sparse, balanced: Sparse, vectors: Integers) -> Integers
         steps, denominator = square.solve(fmpz_mat(residuals[:, rows].T.tolist())).numer_denom()
     except ZeroDivisionError:
         raise Rejected("the pivots are exactly dependent") from None
-    solved = vectors * int(denominator)
+    solved: Integers = vectors * int(denominator)
     solved[:, columns] -= np.array([[int(k) for k in row] for row in steps.tolist()], dtype=object).T
     return solved
 
@@ -108,11 +108,12 @@ def independent_columns(matrix: Array, count: int | None = None) -> Indices:
 def _fixed(values: Array, bits: int) -> Integers:
     """values·2^bits, as integers."""
     integers, exponent = as_integers(values)
-    return integers << (exponent + bits) if exponent + bits >= 0 else integers >> -(exponent + bits)
+    shift = exponent + bits
+    return np.asarray(integers << shift if shift >= 0 else integers >> -shift)
 
 
 def _reduced(integers: Integers) -> Integers:
-    return integers // max(math.gcd(*integers), 1)
+    return np.asarray(integers // max(math.gcd(*integers), 1))
 
 
 def _active_values(contact: Contact, slack: Integers, exponent: int) -> Array:

@@ -8,6 +8,7 @@ second-order block Z is the arrow matrix. With a multiplier Y = LLᵀ and any Q 
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,8 @@ from scipy import sparse
 
 from coneverify.checker.ball import Ball, Product, float_above
 from coneverify.checker.cone import Block, Geometry, Member, symmetric_positions
-from coneverify.checker.exact import as_floats, as_integers, bits
-from coneverify.checker.fields import Dense, Index, Record
+from coneverify.checker.exact import as_floats, as_integers, bits, dot_work
+from coneverify.checker.fields import Dense, Index, Integers, Record
 from coneverify.checker.outcome import BYTE, Meter, expect, limit, require
 
 MAX_ORDER = 5000
@@ -28,6 +29,27 @@ class CurvedMultiplier(Record, frozen=True):
 
     block: Index
     factor: Dense
+
+
+class Apex(Record, frozen=True):
+    """A multiplier c for z₀² ≥ ‖z₁…‖², in a second-order block that is at its apex."""
+
+    block: Index
+    weight: float
+
+
+def apex_term(geometry: Geometry, member: Member, apex: Apex, reach: float) -> tuple[Product, arb]:
+    """H and κ. With z = s + ζ and J = diag(1, −1, …), −⟨ζ, Jζ⟩ ≤ ‖s‖(‖s‖ + 2‖ζ‖)."""
+    block, rows = next(islice(geometry.spans(), apex.block, None), (None, slice(0)))
+    is_usable = block is not None and block.kind == "soc" and geometry.is_direct[rows].all()
+    require(is_usable, "an apex needs a second-order block on x alone")
+    require(apex.weight >= 0, "the weight of an apex is negative")
+    scaled, exponents = geometry.direct
+    matrix, slack = Ball.rounded(scaled[rows], geometry.roundings), member.slack[rows]
+    size = arb(int(slack @ slack)).sqrt() * member.slack_scale / arb(2) ** int(exponents[rows.start])
+    flipped = sparse.diags_array(np.where(np.arange(len(slack)), 1.0, -1.0)) @ matrix.mid
+    deficit = size * (size + 2 * matrix.norm() * reach) * apex.weight
+    return (matrix, Ball(flipped, matrix.radius) * (arb(apex.weight) / 2)), deficit
 
 
 def embedding(block: Block) -> tuple[int, Any]:
@@ -63,7 +85,11 @@ class CurvedNormal:
         product = spread @ self.matrix
         self.times_factor = Ball(product.mid.toarray(), product.radius)
         """Row (i, j) takes x to entry (i, j) of Z(x)·L."""
-        self.vector = self.times_factor.T @ Ball(factor.reshape(-1, 1))
+        self.weights, power = _row_weights(self.embed, factor, meter)
+        self.weight_scale = arb(2) ** power
+        """⟨LLᵀ, Z⟩ is exactly ⟨weights, z⟩·weight_scale."""
+        floats, size = as_floats(self.weights)
+        self.vector = self.matrix.T @ Ball.rounded(floats[:, None]) * arb(2) ** (power + size)
 
 
 class CurvedTerm:
@@ -73,7 +99,9 @@ class CurvedTerm:
         embed, matrix, order = normal.embed, normal.matrix, len(normal.factor)
         self._times_factor = normal.times_factor
         slack, scale = member.slack[normal.rows], member.slack_scale / arb(2) ** normal.exponent
-        self._overlap = _overlap(embed, slack, normal.factor, meter) * scale
+        meter.spend(dot_work(normal.weights, slack))
+        # ⟨Y, S⟩ nearly cancels, so it is summed exactly.
+        self._overlap = arb(int(normal.weights @ slack)) * normal.weight_scale * scale
         floats, size = as_floats(slack)
         at_point = Ball.rounded((embed @ floats).reshape(order, order)) * (scale * arb(2) ** size)
         self._eigenvalues, vectors = np.linalg.eigh(at_point.mid)
@@ -104,14 +132,15 @@ def _share(reach: float) -> arb:
     return arb(min(reach, 1.0) / 4)
 
 
-def _overlap(embed: Any, slack: Any, factor: Dense, meter: Meter) -> arb:
-    """⟨LLᵀ, S⟩, summed exactly because it nearly cancels."""
+def _row_weights(embed: Any, factor: Dense, meter: Meter) -> tuple[Integers, int]:
+    """The entries of LLᵀ, added up by the row of the block that they meet, as integers times 2ᵉ."""
     integers, exponent = as_integers(factor)
     meter.spend(embed.nnz * factor.shape[1] * (BYTE // 4) * (200 + bits(integers)))
     entries, sources = embed.tocoo().coords
     rows, columns = np.divmod(entries, len(factor))
-    total = slack[sources] @ (integers[rows] * integers[columns]).sum(axis=1)
-    return arb(int(total)) * arb(2) ** (2 * exponent)
+    weights = np.zeros(embed.shape[1], dtype=object)
+    np.add.at(weights, sources, (integers[rows] * integers[columns]).sum(axis=1))
+    return weights, 2 * exponent
 
 
 def _row_sum_norm(symmetric: Ball) -> arb:

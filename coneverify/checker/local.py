@@ -21,7 +21,7 @@ from scipy import sparse
 from coneverify.checker.ball import Ball, Product, is_definite
 from coneverify.checker.cone import Geometry, Member
 from coneverify.checker.copositive import CopositivityProof, check_copositive
-from coneverify.checker.curved import CurvedMultiplier, CurvedNormal, CurvedTerm
+from coneverify.checker.curved import Apex, CurvedMultiplier, CurvedNormal, CurvedTerm, apex_term
 from coneverify.checker.exact import as_floats, dot_work
 from coneverify.checker.fields import Dense, Index, Integers, Matrix, Record, Vector
 from coneverify.checker.objective import Objective
@@ -55,6 +55,7 @@ class LocalProof(Record, frozen=True, omit_defaults=True):
     """γ."""
     coupling: Matrix | None = None
     kink: Kink | None = None
+    apex: Apex | None = None
 
 
 @dataclass(frozen=True)
@@ -193,6 +194,10 @@ def check_local(
         expect(len(kink.form) == len(kink.rows), "a kink's form does not fit its rows")
         check_copositive(kink.form, kink.proof)
         products.append(inequality.kink_term(kink.rows, kink.form))
+    deficit = inequality.deficit(proof.reach)
+    if proof.apex is not None:
+        product, lost = apex_term(geometry, member, proof.apex, proof.reach)
+        products, deficit = [*products, product], deficit + lost
     image = objective.matrix @ member.flat
     value = (member.flat.T @ image).scalar()
     near = float(value.mid())
@@ -201,8 +206,7 @@ def check_local(
     require(is_held, "λI − X + H is not positive definite beyond the stated floor")
     # Multiples of p do not count against d ⟂ p, so any number will do for λ here.
     residual = (member.flat * near - image - inequality.normal.vector).norm()
-    deficit = inequality.deficit(proof.reach).upper()
-    return LocalBound(arb(proof.reach), arb(proof.floor), residual, deficit)
+    return LocalBound(arb(proof.reach), arb(proof.floor), residual, deficit.upper())
 
 
 def _row_norms(matrix: Any) -> Vector:

@@ -23,7 +23,7 @@ def centred(X: Any) -> tuple[Any, float, int]:
     else:
         matrix = entries = X.copy()
         np.fill_diagonal(matrix, diagonal - shift)
-    exponent = math.frexp(max(entries.max(initial=0), -entries.min(initial=0)))[1]
+    exponent = math.frexp(max(entries.max(initial=0), -entries.min(initial=0)) or shift)[1]
     # Two factors, because one power of two may not be a float.
     for part in (exponent,) if abs(exponent) < 1000 else (exponent // 2, exponent - exponent // 2):
         entries *= 2.0**-part

@@ -120,6 +120,8 @@ class Probe(Neighbourhood):
             return None
         jacobian = self._derivative_towards(push)
         move = jacobian @ push
+        if self._by_differences:  # differences across a kink would mix two pieces, and leave the cone
+            move = self._change(push, self.reach / float(np.linalg.norm(push)))
         move -= (move @ self.point) * self.point
         length = np.linalg.norm(move)
         if length < 1e-3 * np.linalg.norm(push):

@@ -53,6 +53,8 @@ class Quadratic:
         if self.is_explicit:
             self.original = _symmetric_copy(values, tolerance, name)
             self.matrix, self.shift, self._exponent = centred(self.original)
+            if self.size * 2.0 ** (self._exponent - 1024) + abs(self.shift) * 2.0**-1024 >= 1:
+                raise InputError(f"{name} is so large that its values may overflow; scale it down")
         else:
             self.original = values
             self.matrix, self.shift, self._exponent = _centred_operator(values, tolerance, name)

@@ -87,7 +87,9 @@ class SecondOrderTest:
         """Whether the test still passes as far away as the true stationary point may be."""
         norm = self.quadratic.norm
         residual = np.linalg.norm(self._probe.base - self._probe.point) + 4 * ROUNDOFF
-        drift = float(residual * norm + self.quadratic.shift_noise) / min(margin, norm)
+        # The entries of a matrix are centred exactly, but an operator's products carry its shift.
+        cancellation = 0.0 if self.quadratic.is_explicit else self.quadratic.shift_noise / 16
+        drift = float(residual * norm + cancellation) / min(margin, norm)
         # On a curved cone the margin itself changes over that distance, and the point may not exist.
         if drift > _LONGEST_DRIFT or (not self._probe.is_polyhedral and 100 * drift * norm > margin):
             return False
@@ -129,7 +131,9 @@ class SecondOrderTest:
         for push in [*starts, *self._probe.random_pushes(_SEARCH_STARTS)]:
             directions += self._descend_from(push)
             least = min((direction.margin for direction in directions), default=np.inf)
-            if least <= lower.margin + lower.error < np.inf or time.monotonic() > self._probe.deadline:
+            if (
+                lower.error < np.inf and least <= lower.margin + min(lower.error, 1e-6)
+            ) or time.monotonic() > self._probe.deadline:
                 break
         if not directions or not is_settled:
             # Multipliers below the probe's reach look like kinks; the face at y itself knows better.

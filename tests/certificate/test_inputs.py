@@ -18,6 +18,7 @@ X = np.array([[3.0, -1], [-1, 2]])
     [
         ([[1, np.nan], [np.nan, 1]], [1, 0], r"X contains NaN at index \[0, 1\]"),
         ([[np.inf, 0], [0, 1]], [1, 0], "X contains an infinite value"),
+        (np.full((2, 2), 1.7e308), [1, 0], "may overflow"),
         (X * 1j, [1, 0], "X is complex"),
         (np.ones((2, 3)), [1, 0], "X must be square"),
         ([1, 2], [1, 0], "X must be a matrix"),

@@ -115,3 +115,11 @@ def test_a_sparse_matrix_is_proved_and_stays_sparse_in_the_file(tmp_path):
 def test_a_rough_maximum_is_not_refuted_by_a_saddle_next_to_it(seed):
     cone, X, v, _ = planted(second_order, seed, 1e-6)
     assert certify(X, v.round(4), cone).is_local_max is not False
+
+
+def test_a_small_margin_is_proved_on_a_large_curved_cone():
+    rng = np.random.default_rng(0)
+    for site in (second_order(rng, 40), psd(rng, 8)):
+        X, v, _ = plant(site, rng, 1e-6)
+        certificate = certify(X, v, site.cone)
+        assert (certificate.verdict, certificate.proved) == ("strict_local_max", True)

@@ -233,3 +233,21 @@ def test_a_numerical_maximum_must_outlast_the_rounding_of_the_matrix():
     # The shift blurs the point by 1e-6 along a soft direction, far more than the multiplier of 1e-8.
     X = np.array([[0, 0, -1e-8], [0, -1e-4, 0.3], [-1e-8, 0.3, 0]]) + 1e6 * np.eye(3)
     assert certify(aslinearoperator(X), [1, 0, 0], Polyhedral([[0, 0, 1]])).verdict == "undecided"
+
+
+def test_the_excess_on_a_tiny_multiple_of_the_identity_is_tiny_too():
+    assert certify(1e-46 * np.eye(2), [1, 2], Monotone(2)).excess < 1e-58
+
+
+@pytest.mark.parametrize("scale", [1e-320, 1e-300, 1e307])
+def test_the_ends_of_the_floating_point_range(scale):
+    certificate = certify(scale * np.array([[3, -1], [-1, 2]]), [0, scale], Orthant(2), scope="global")
+    assert (certificate.verdict, certificate.is_global) == ("strict_local_max", False)
+
+
+@pytest.mark.parametrize("c", [0.99, 1.01])
+def test_a_kink_at_an_apex_is_settled_by_the_s_lemma(c):
+    # Into the second-order factor the value changes by c‖z₁…‖² − z₀², which falls exactly if c < 1.
+    certificate = certify(np.diag([0, -1, c, c]), [1, 0, 0, 0], Orthant(1) * SecondOrder(3))
+    assert (certificate.is_local_max, certificate.proved) == (c < 1, True)
+    assert certificate.margin == pytest.approx((1 - c) / 2, abs=1e-5)

@@ -56,6 +56,10 @@ MALFORMED = [
 ]
 
 REJECTED = [
+    ("apex", {"proof.local.apex.block": 0}, "an apex needs"),
+    ("apex", {"proof.local.apex.block": 2}, "an apex needs"),
+    ("apex", {"proof.local.apex.weight": -1e-9}, "weight of an apex is negative"),
+    ("second-order", {"proof.local.apex": {"block": 0, "weight": 1e-6}}, "enclosure"),
     ("rows", {"claim.value": plus(1e-12)}, "value is not"),
     ("rows", {"claim.multiplier.1": plus(1e-12)}, "multiplier is not"),
     ("rows", {"claim.distance": 1e-12}, "distance is not"),
