@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Callable
 from io import BytesIO
 from typing import IO, Any
@@ -97,7 +98,9 @@ def _mtx(source: Source, content: bytes, role: str) -> Any:
     fields = [np.int64] * (2 * listed) + {"pattern": [], "integer": [np.int64]}.get(field, [float])
     start = re.match(rb"(?:[ \t\r]*(?:%[^\n]*)?\n)*+[^\n]*\n", content)
     body = BytesIO(content[start.end() if start else 0 :])
-    found = np.loadtxt(body, dtype=[("", kind) for kind in fields], comments=None, ndmin=1).size
+    # NumPy 2.0 only warns of a decimal where an integer belongs.
+    with warnings.catch_warnings(action="error", category=DeprecationWarning):
+        found = np.loadtxt(body, dtype=[("", kind) for kind in fields], comments=None, ndmin=1).size
     if not listed and symmetry != "general":
         entries = rows * (rows - 1) // 2 + rows * (symmetry != "skew-symmetric")
     if found != entries:
