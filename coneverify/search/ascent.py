@@ -6,6 +6,7 @@ length and momentum. Images under X are extrapolated too: a step costs one produ
 
 from __future__ import annotations
 
+import time
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,9 @@ def ascend(quadratic: Quadratic, starts: Array, max_steps: int = 500, tolerance:
     return climb(quadratic, starts, max_steps, tolerance).points
 
 
-def climb(quadratic: Quadratic, starts: Array, max_steps: int, tolerance: float) -> Climb:
+def climb(
+    quadratic: Quadratic, starts: Array, max_steps: int, tolerance: float, deadline: float = np.inf
+) -> Climb:
     """`ascend`, with values and step counts. A row stops when a step moves it less than `tolerance`."""
     points, images = starts, quadratic.apply(starts)
     values = first_values = np.vecdot(points, images)
@@ -58,7 +61,7 @@ def climb(quadratic: Quadratic, starts: Array, max_steps: int, tolerance: float)
         ahead, ahead_images = new + momentum * velocity, new_images + momentum * (new_images - images)
         points, images, values = new, new_images, new_values
 
-        done = (squares <= tolerance**2) | (step == max_steps)
+        done = (squares <= tolerance**2) | (step == max_steps or time.monotonic() > deadline)
         if done.any():
             risen = done & (values >= first_values[rows])
             ends.points[rows[risen]], ends.values[rows[risen]] = points[risen], values[risen]

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from coneverify import Cone, InputError, LimitError, cones, maximize
 from coneverify.arrays import unit
 from coneverify.optimality.quadratic import Quadratic
-from coneverify.search.ascent import ascend
+from coneverify.search.ascent import ascend, climb
 from tests.search.helpers import HORN, KINK_SADDLE, Positive, by_supports, by_tight_rows, noise
 
 
@@ -205,3 +205,10 @@ def test_an_inexact_projection_is_not_called_converged():
     found = maximize(X, Single(8), restarts=2, rng=0)
     assert not found.converged and "NO" in str(found)
     np.testing.assert_allclose(found.point, by_supports(X, np.eye(8))[0], atol=1e-2)
+
+
+def test_a_climb_past_its_deadline_takes_one_step():
+    quadratic = Quadratic(np.diag([3.0, 2.0, 1.0]), cones.Orthant(3))
+    starts = np.full((1, 3), 3**-0.5)
+    assert climb(quadratic, starts, 100, 1e-12).steps[0] > 1
+    assert climb(quadratic, starts, 100, 1e-12, deadline=-np.inf).steps[0] == 1
