@@ -5,7 +5,7 @@ theme:
 nav:
   - index.md
   - Certifying: [verdicts.md, global.md, search.md, command-line.md, files.md]
-  - Cones: [catalogue.md, own-cone.md]
+  - Cones: [catalogue.md, own-cone.md, projection.md]
   - Geometry: [geometry.md, spiked-model.md, parallel.md]
   - Teaching: [course.md, pictures.md, mathematics.md]
   - Reference: [limits.md, performance.md, campaign.md, api.md, code.md]

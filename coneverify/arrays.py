@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from coneverify.errors import InputError
+from coneverify.errors import InputError, LimitError
 
 Array: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
@@ -16,6 +16,8 @@ Mask: TypeAlias = NDArray[np.bool_]
 Sparse: TypeAlias = Any  # a scipy.sparse array
 Matrix: TypeAlias = Any  # dense or sparse
 Seed: TypeAlias = int | np.random.Generator | np.random.SeedSequence | None
+
+_MAX_DENSE_ENTRIES = 2 * 10**8
 
 
 def real_array(values: Any, name: str) -> Array:
@@ -72,6 +74,15 @@ def positive_number(value: Any, name: str) -> float:
     if number.ndim or not number > 0:
         raise InputError(f"{name} must be a positive number, not {value!r}")
     return float(number)
+
+
+def check_dense_size(entries: int) -> None:
+    """Refuse a linearisation that would exhaust the memory."""
+    if entries > _MAX_DENSE_ENTRIES:
+        raise LimitError(
+            f"the derivative of this projection needs {entries:,} dense entries, "
+            f"and the limit is {_MAX_DENSE_ENTRIES:,}"
+        )
 
 
 def dense(matrix: Matrix) -> Array:

@@ -22,7 +22,10 @@ HUGE_CONES = [
 ]
 ESTIMATORS = ["statistical_dimension", "gaussian_width", "intrinsic_volumes", "cross_check"]
 PAST_A_LIMIT = [
-    *(f"{estimator}({cone})" for estimator in ESTIMATORS for cone in HUGE_CONES),
+    *HUGE_CONES,
+    "Cone.from_cvxpy(__import__('cvxpy').Variable(10**9), [])",
+    "PSD(300).derivative(np.diag(np.arange(300) - 149.5))",
+    "type('Own', (Cone,), {'shape': (10**5,), 'project': lambda _, y: y})().derivative(np.ones(10**5))",
     *(f"{estimator}(ConvexSequence(5), samples=10**12)" for estimator in ESTIMATORS),
     *(f"{estimator}(ConvexSequence(10**6), samples=10**6)" for estimator in ESTIMATORS),
     "intrinsic_volumes(SecondOrder(10**6), method='monte_carlo')",

@@ -151,9 +151,9 @@ class _Case:
         is_open = finding.is_feasible and finding.better_point is None
         if is_open and search.better_point is not None and self._confirms(search.better_point, False):
             self.finding = replace(finding, better_point=search.better_point)
-        if prover is None:
+        if prover is None or search.proof is None:
             self.upper_bound = math.nextafter(float(quadratic.user_value(search.upper)), math.inf)
-        elif search.proof is not None and prover.bound(search.proof, finding.is_feasible):
+        elif prover.bound(search.proof, finding.is_feasible):
             self.upper_bound = prover.established.upper_bound
             is_unsettled = not self._is_proved() and self.finding.better_point is None
             if is_unsettled and self.test is not None and self.test.is_flat:
@@ -194,6 +194,8 @@ class _Case:
         stored = _without_infinities(claim)
         proof = prover.proof if prover is not None and shown.facts else None
         if prover is not None and proof is not None:
+            if shown.upper_bound is None:  # a bound by row sums is rigorous, but has no proof to save
+                stored = msgspec.structs.replace(stored, upper_bound=None, gap=None)
             prover.examination.hold(stored, shown)
         fields = msgspec.structs.asdict(claim)
         for name in ("point", "multiplier", "better_point"):

@@ -191,7 +191,8 @@ def _maximise_depth(
         [clarabel.ZeroConeT(len(targets)), *cones, clarabel.NonnegativeConeT(2 * width + 2)],
         settings,
     )
-    return np.nan_to_num(np.array(solver.solve().x[:width], dtype=float))
+    solution: Array = np.nan_to_num(solver.solve().x[:width])
+    return solution
 
 
 def _cone(group: Group) -> object:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import math
+import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,12 +17,12 @@ from coneverify.certificate.polyhedral_bound import bound_polyhedral
 from coneverify.checker.ball import cholesky
 from coneverify.checker.bound import MAX_ORDER, BoundProof
 from coneverify.checker.outcome import Rejected, Unsupported
-from coneverify.clock import has_time
+from coneverify.clock import CHOLESKY, can_finish, has_time
 from coneverify.errors import AccuracyError
 from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
 from coneverify.search.spectrum import ritz_pairs
 
-_KRYLOV = 120
+_KRYLOV, _KRYLOV_SECONDS = 120, 1.5
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,9 @@ def find_bound(quadratic: Quadratic, point: Array, deadline: float, goal: float 
     With a `goal`, stop as soon as the maximum is known to lie above it or below it.
     """
     is_provable = quadratic.is_explicit and quadratic.size <= MAX_ORDER
+    is_provable = is_provable and can_finish(quadratic.size, deadline, 4 * CHOLESKY)
     X = dense(quadratic.matrix) if is_provable else None
-    bracket = Bracket(quadratic, point, _eigenvalue_bound(quadratic, X), deadline, goal)
+    bracket = Bracket(quadratic, point, _eigenvalue_bound(quadratic, X, deadline), deadline, goal)
     form = quadratic.cone.form
     # Whatever stops a stage, the bracket that it has reached stands.
     with contextlib.suppress(Rejected, Unsupported, AccuracyError, np.linalg.LinAlgError):
@@ -57,11 +59,11 @@ def find_bound(quadratic: Quadratic, point: Array, deadline: float, goal: float 
     return Bound(bracket.proof if is_provable else None, bracket.proof.upper, better)
 
 
-def _eigenvalue_bound(quadratic: Quadratic, X: Array | None) -> BoundProof:
+def _eigenvalue_bound(quadratic: Quadratic, X: Array | None, deadline: float) -> BoundProof:
     """A bound that holds on the whole space, with vectors near both ends of the spectrum."""
     if X is not None and not X.any():
         return BoundProof(0.0, unit(np.ones(len(X))), unit(np.ones(len(X))))
-    high, low = _ends_of_spectrum(quadratic)
+    high, low = _ends_of_spectrum(quadratic, deadline)
     top, residual = quadratic.value_and_multiplier(high)
     if X is None:
         return BoundProof(_row_sum_bound(quadratic) if quadratic.is_explicit else math.inf, high, low)
@@ -75,12 +77,13 @@ def _eigenvalue_bound(quadratic: Quadratic, X: Array | None) -> BoundProof:
     return BoundProof(top + slack + rounding_allowance(gap(top + slack)), high, low)
 
 
-def _ends_of_spectrum(quadratic: Quadratic) -> tuple[Array, Array]:
+def _ends_of_spectrum(quadratic: Quadratic, deadline: float) -> tuple[Array, Array]:
     """Unit vectors near the top and bottom eigenvectors, by Lanczos iteration if X is large."""
     if isinstance(quadratic.matrix, np.ndarray) and quadratic.size <= 2 * _KRYLOV:
         vectors = np.linalg.eigh(quadratic.matrix)[1]
         return vectors[:, -1].copy(), vectors[:, 0].copy()
-    steps = min(_KRYLOV, 2 + 10**7 // quadratic.size)
+    is_hurried = time.monotonic() + _KRYLOV_SECONDS > deadline
+    steps = min(_KRYLOV // 10 if is_hurried else _KRYLOV, 2 + 10**7 // quadratic.size)
     vectors = ritz_pairs(quadratic, steps, np.random.default_rng(0))[1]
     return unit(vectors[-1]), unit(vectors[0])
 

@@ -20,10 +20,9 @@ from coneverify.checker.fields import Integers
 from coneverify.checker.local import Inequality, Kink, LocalProof, Normal
 from coneverify.checker.objective import Objective
 from coneverify.checker.outcome import require
-from coneverify.clock import CHOLESKY, has_time
+from coneverify.clock import CHOLESKY, can_finish, has_time
 from coneverify.optimality.quadratic import Quadratic
 
-_GRACE = 0.5  # seconds past the limit in which a proof that is nearly done may finish
 _WEAK = 1e-7
 # Couplings cost an SVD: they are tried for a longer reach in small problems, else as a last resort.
 _SMALL, _MEDIUM, _SHORT_REACH = 40, 300, 1e-4
@@ -43,10 +42,10 @@ class LocalSearch:
     def drafts(self, floors: list[float]) -> Iterator[tuple[Integers, LocalProof]]:
         """An exact point and a proof at it, for each floor γ in turn."""
         quadratic, contact, geometry = self._quadratic, self._contact, self._contact.scaled.geometry
-        require(has_time(quadratic.size, self._deadline + _GRACE, 2 * CHOLESKY), "time ran out")
+        require(can_finish(quadratic.size, self._deadline, 2 * CHOLESKY), "time ran out")
         value, multiplier = quadratic.value_and_multiplier(contact.lifted[: quadratic.size])
         decomposition = Decomposition(contact, multiplier, quadratic.noise, self._deadline)
-        can_split = has_time(quadratic.size, self._deadline + _GRACE, 2)
+        can_split = can_finish(quadratic.size, self._deadline, 2)
         # First as if there were no kink; then by cases on the rows with no weight, or with little.
         thresholds: dict[int, float | None] = {0: None}
         for weak in (quadratic.noise, _WEAK) if can_split else ():

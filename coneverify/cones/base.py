@@ -16,11 +16,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from coneverify.arrays import Array, Matrix, binary_scale, norms, real_array
+from coneverify.arrays import Array, Matrix, binary_scale, check_dense_size, norms, real_array
 from coneverify.cones.form import ConicForm
 from coneverify.cones.jacobian import Jacobian
 from coneverify.cones.points import flat_triangles, in_order
-from coneverify.errors import InputError
+from coneverify.errors import InputError, LimitError
 from coneverify.kernels import semidefinite
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 MOST_RAY_ENTRIES = 4_000_000
 """The size of the largest dense array in which a cone lists its rays."""
 
+_MAX_ENTRIES = 5_000_000
 _DIFFERENCE_STEP = 2.0**-20
 _SHORTCUTS = (
     *("form", "dual", "polar", "tangent", "rays", "known_volumes", "known_dimension"),
@@ -66,6 +67,7 @@ class Cone:
         """The set of values of `x` under `constraints`; every other variable is auxiliary."""
         from coneverify.cones.cvxpy_reader import read_cone
 
+        _check_size(getattr(x, "shape", ()))
         return read_cone(x, constraints)
 
     @cached_property
@@ -178,6 +180,8 @@ class Cone:
         return f"{type(self).__name__}: a cone of points of shape {self.shape}"
 
     def __setattr__(self, name: str, value: Any) -> None:
+        if name == "shape" and isinstance(value, tuple):
+            _check_size(value)
         settled = name in vars(self) and not name.startswith("_")
         if settled and type(self).__module__.startswith("coneverify."):
             raise AttributeError(f"a cone is immutable, so its {name} cannot be changed")
@@ -262,6 +266,7 @@ class Cone:
     def _derivative(self, y: Array) -> Jacobian:
         if self.form is not None:
             return self._projector.derivative(y)
+        check_dense_size(8 * y.size**2)
         y = y / binary_scale(y)
         steps = _DIFFERENCE_STEP * np.eye(y.size)
         change = self.project_flat(y + steps) - self.project_flat(y - steps)
@@ -298,3 +303,8 @@ class Cone:
         if self.symmetric:
             return semidefinite.matrices(flat)
         return flat if len(self.shape) == 1 else flat.reshape((*flat.shape[:-1], *self.shape))
+
+
+def _check_size(shape: tuple[int, ...]) -> None:
+    if math.prod(shape) > _MAX_ENTRIES:
+        raise LimitError(f"points of shape {shape} are past the limit of {_MAX_ENTRIES:,} entries")

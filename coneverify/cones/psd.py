@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from coneverify.arrays import Array, real_array, whole_number
+from coneverify.arrays import Array, check_dense_size, real_array, whole_number
 from coneverify.cones.base import Cone
 from coneverify.cones.form import Block, ConicForm, triangle_metric
 from coneverify.cones.jacobian import Jacobian
@@ -67,4 +67,5 @@ class PSD(Cone):
         # The larger of the eigenspaces of 0 and 1 needs no basis.
         rest = float((weights == 1).sum() > (weights == 0).sum())
         pairs = np.flatnonzero(weights != rest)
+        check_dense_size(y.size * len(pairs))
         return Jacobian(semidefinite.eigenvectors(vectors, pairs), weights[pairs], rest)

@@ -137,6 +137,8 @@ def _beta_tails(degrees: Indices, dim: int, share: float) -> Array:
 def _subspace_dim(null: Cone, cone: Cone, rng: np.random.Generator) -> int:
     if null.ambient_dim != cone.ambient_dim:
         raise InputError(f"null has points of shape {null.shape}, but the cone has {cone.shape}")
+    if null.labels and cone.labels and null.labels != cone.labels:
+        raise InputError("null must have the cone's labels in the same order; give it that `nodelist`")
     if (dimension := subspace_dimension(null, rng)) is None:
         raise InputError("null must be a linear subspace")
     points = rng.standard_normal((4, cone.ambient_dim))

@@ -6,21 +6,16 @@ import numpy as np
 
 from coneverify.arrays import Array, Mask
 from coneverify.cones.base import Cone
-from coneverify.errors import InputError, LimitError
+from coneverify.errors import InputError
 
-MAX_DIMENSION = 5_000_000
 _AXES = 64
 _ZERO = 1e-7  # relative to ‖g‖; loose enough for a projection that comes from a solver
 
 
 def checked_cone(cone: object, name: str = "cone") -> Cone:
-    """Return the argument, if it is a cone whose points are small enough to sample."""
+    """Return the argument, if it is a cone."""
     if not isinstance(cone, Cone):
         raise InputError(f"{name} must be a Cone, not {type(cone).__name__}")
-    if cone.ambient_dim > MAX_DIMENSION:
-        raise LimitError(
-            f"{name} has dimension {cone.ambient_dim:,}, and the limit is {MAX_DIMENSION:,}"
-        )
     return cone
 
 

@@ -37,8 +37,8 @@ def project_rows(
 ) -> None:
     """Project each row of the batch onto the cone, or onto its dual if `generate`.
 
-    `tight` brings a guess of the active rows and returns all that are tight. `ranks` gets their rank,
-    or FAILED.
+    `tight` brings a guess of the active rows and returns a basis of the tight ones. `ranks` gets
+    its size, or FAILED.
     """
     m, n = rows.matrix.shape
     room = 1 + (m if rows.gram.size else rows.rank)
@@ -94,12 +94,15 @@ def _project(rows: Rows, face: Face, generate: bool, point: Array, out: Array, t
             value = _rounded(y[j], x[0, j], x[1, j], PRECISE * length, generate)
         out[j] = value * scale + 0.0
     for i in range(tight.size):
-        tight[i] = count == rows.rank or face.slack[i] <= DEPENDENT * length
+        tight[i] = False
     for i in range(count):
         face.slack[face.picks[i]] = np.inf
+    # A row with no slack holds the face too, unless it is nearly parallel to those that do.
     for i in range(0 if sound else tight.size):
         if face.slack[i] <= DEPENDENT * length and count < rows.rank:
             count += append(rows, face, count, i)
+    for i in range(count):
+        tight[face.picks[i]] = True
     return count
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -20,7 +21,8 @@ class LeastSquares:
     def __init__(self, matrix: Sparse) -> None:
         self.matrix = matrix
         height, width = matrix.shape
-        self._inverse, self._factor = None, None
+        self._inverse: Any = None
+        self._factor: Any = None
         if height > 40 and matrix.nnz < height * width / 20:
             self._factor = splu(
                 sparse.csc_array(matrix @ matrix.T + _DAMPING * sparse.eye_array(height))

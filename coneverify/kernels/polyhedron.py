@@ -40,7 +40,7 @@ class Polyhedron:
         return self.lines == len(self.matrix)
 
     def project(self, batch: Array) -> tuple[Array, Mask, Indices]:
-        """For each row of the batch: its projection, the rows that are tight there, and their rank."""
+        """For each row of the batch: its projection, a basis of the rows tight there, and its size."""
         shape = (len(batch), len(self.matrix))
         if self.is_subspace and (self.generate or not self.exact or not self.lines):
             return self._project_linearly(batch), np.ones(shape, bool), np.full(len(batch), self.lines)

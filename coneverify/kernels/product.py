@@ -10,22 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from coneverify.arrays import Array, Indices, Mask, Matrix
-from coneverify.errors import LimitError
+from coneverify.arrays import Array, Indices, Mask, Matrix, check_dense_size
 from coneverify.kernels import circular, exponential, jacobi, power, semidefinite
 
 KINDS = ("zero", "nonneg", "soc", "psd", "exp", "pow")
 _AXIS = np.ones(1)
-_MAX_ENTRIES = 2 * 10**8
-
-
-def check_dense_size(entries: int) -> None:
-    """Refuse a linearisation that would exhaust the memory."""
-    if entries > _MAX_ENTRIES:
-        raise LimitError(
-            f"the derivative of this projection needs {entries:,} dense entries, "
-            f"and the limit is {_MAX_ENTRIES:,}"
-        )
 
 
 class Factor(NamedTuple):

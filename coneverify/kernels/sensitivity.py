@@ -10,10 +10,9 @@ from __future__ import annotations
 import numpy as np
 from scipy import linalg
 
-from coneverify.arrays import Array, dense
+from coneverify.arrays import Array, check_dense_size, dense
 from coneverify.kernels.conic import System
 from coneverify.kernels.newton import linearise
-from coneverify.kernels.product import check_dense_size
 
 _RANK_TOLERANCE = 1e-10
 

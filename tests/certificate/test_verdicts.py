@@ -10,7 +10,7 @@ from scipy.linalg import block_diag, circulant
 from scipy.sparse.linalg import aslinearoperator
 from sklearn.datasets import load_digits
 
-from coneverify import Cone, certify, maximize
+from coneverify import Cone, certify, maximize, verify
 from coneverify.cones import (
     Exponential,
     Generated,
@@ -251,3 +251,14 @@ def test_a_kink_at_an_apex_is_settled_by_the_s_lemma(c):
     certificate = certify(np.diag([0, -1, c, c]), [1, 0, 0, 0], Orthant(1) * SecondOrder(3))
     assert (certificate.is_local_max, certificate.proved) == (c < 1, True)
     assert certificate.margin == pytest.approx((1 - c) / 2, abs=1e-5)
+
+
+def test_a_bound_is_given_even_with_no_time_at_all(tmp_path):
+    noise = np.random.default_rng(0).normal(size=(30, 30))
+    X = noise + noise.T
+    best = maximize(X, Orthant(30), rng=0)
+    certificate = certify(X, best.point, Orthant(30), scope="global", time_limit=1e-9)
+    assert best.value <= certificate.upper_bound < np.inf
+    assert certificate.is_local_max is not False and certificate.is_global is not False
+    certificate.save(tmp_path / "c.json")
+    assert verify(tmp_path / "c.json").status in ("verified", "unsupported")
