@@ -16,7 +16,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from coneverify.arrays import Seed
-from coneverify.errors import InputError
+from coneverify.errors import InputError, LimitError
+
+_MAX_JOBS = 4096
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -46,6 +48,8 @@ def job_count(n_jobs: Any) -> int | None:
         return None
     if not hasattr(n_jobs, "__index__") or n_jobs == 0:
         raise InputError(f"n_jobs must be a nonzero integer (-1 for every core), not {n_jobs!r}")
+    if n_jobs > _MAX_JOBS:
+        raise LimitError(f"n_jobs is {n_jobs:,}, and the limit is {_MAX_JOBS:,}")
     return operator.index(n_jobs)
 
 

@@ -34,6 +34,7 @@ PAST_A_LIMIT = [
     "packing_numbers(Orthant(5), samples=10**9)",
     "maximize(identity(3), Orthant(3), restarts=10**9)",
     "maximize(identity(10**5), Orthant(10**5), restarts=10**4)",
+    "maximize(identity(3), Orthant(3), n_jobs=10**6)",
     "stationary_points(identity(10**5), Orthant(10**5))",
     "copositivity(identity(10**5))",
 ]

@@ -74,7 +74,7 @@ class Bracket:
         for _ in range(8):
             if time.monotonic() > self.deadline:
                 break
-            points, values, steps = climb(quadratic, points, 20, 1e-6)
+            points, values, steps = climb(quadratic, points, 20, 1e-6, self.deadline)
             points = points[np.argsort(-values)[: max(4, len(points) * 2 // 3)]]
             if steps.max() < 20:
                 break

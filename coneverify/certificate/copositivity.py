@@ -29,7 +29,7 @@ from coneverify.checker.exact import as_floats, as_integers
 from coneverify.checker.fields import Integers
 from coneverify.checker.objective import Objective
 from coneverify.checker.outcome import Rejected, Unsupported
-from coneverify.clock import deadline_after
+from coneverify.clock import CHOLESKY, can_finish, deadline_after
 from coneverify.cones.base import Cone
 from coneverify.cones.form import ConicForm
 from coneverify.cones.general import FormProjector
@@ -111,6 +111,8 @@ def copositivity(A: Any, cone: Cone | None = None, time_limit: float = 10) -> Co
 
 def _decide(A: Any, quadratic: Quadratic, form: ConicForm, deadline: float) -> Decision | None:
     """None stands for a strict verdict that a global bound has proved."""
+    if not can_finish(len(A), deadline, 2 * CHOLESKY):
+        return Decision()
     if _is_orthant(form):
         return decide_on_orthant(A, deadline)
     single = form.metric == 1

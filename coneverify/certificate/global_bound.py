@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import math
-import time
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +21,7 @@ from coneverify.errors import AccuracyError
 from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
 from coneverify.search.spectrum import ritz_pairs
 
-_KRYLOV, _KRYLOV_SECONDS = 120, 1.5
+_KRYLOV = 120
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ def _ends_of_spectrum(quadratic: Quadratic, deadline: float) -> tuple[Array, Arr
     if isinstance(quadratic.matrix, np.ndarray) and quadratic.size <= 2 * _KRYLOV:
         vectors = np.linalg.eigh(quadratic.matrix)[1]
         return vectors[:, -1].copy(), vectors[:, 0].copy()
-    is_hurried = time.monotonic() + _KRYLOV_SECONDS > deadline
+    is_hurried = not can_finish(min(quadratic.size, MAX_ORDER), deadline, CHOLESKY)
     steps = min(_KRYLOV // 10 if is_hurried else _KRYLOV, 2 + 10**7 // quadratic.size)
     vectors = ritz_pairs(quadratic, steps, np.random.default_rng(0))[1]
     return unit(vectors[-1]), unit(vectors[0])
