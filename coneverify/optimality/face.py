@@ -62,15 +62,14 @@ class Face:
         self._ceiling = float(4 * quadratic.norm + abs(value) + sharpest)
         self._is_small = self.size <= _DENSE_SIDE and self.size * len(point) <= _DENSE_ENTRIES
 
-    def solve(self, right_side: Array, damping: float) -> Array:
+    def solve(self, right_side: Array, damping: float, deadline: float = np.inf) -> Array:
         """Apply the inverse, damped along eigenvalues that are not well above `damping`."""
         target = self._restrict((self._basis.T @ right_side)[:, None])[:, 0]
         if self.dimension < 1:
             return np.zeros_like(right_side)
         if not self._is_small:
             accuracy = float(np.clip(damping, 1e-10, 1e-3))
-            solution = minres(self._operator, target, rtol=accuracy, maxiter=_MAX_PRODUCTS)[0]
-            return np.asarray(self._basis @ solution)
+            return np.asarray(self._basis @ _minres_until(deadline, self._operator, target, accuracy))
         values, vectors = self._eigenpairs
         parts, noise = target @ vectors, self._quadratic.noise
         # Along a flat direction, rounding in the residual would throw the point far.
@@ -126,3 +125,16 @@ class Face:
             image = self._block @ inside
         result = self._restrict(self._value * inside - image + self._curvature @ inside)
         return result + self._ceiling * (columns - inside)
+
+
+def _minres_until(deadline: float, operator: LinearOperator, target: Array, accuracy: float) -> Array:
+    def watch(solution: Array) -> None:
+        if time.monotonic() > deadline:
+            raise StopIteration(solution)
+
+    try:
+        return np.asarray(
+            minres(operator, target, rtol=accuracy, maxiter=_MAX_PRODUCTS, callback=watch)[0]
+        )
+    except StopIteration as stopped:
+        return np.asarray(stopped.value)

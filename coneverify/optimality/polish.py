@@ -56,5 +56,5 @@ def polish(quadratic: Quadratic, point: Array, deadline: float = np.inf) -> Poli
             break
         face = Face(quadratic, projected, value, cone.derivative_flat(pushed))
         right_side = move / step + quadratic.apply(move) - value * move
-        point = unit(projected + face.solve(right_side, damping=residual / step))
+        point = unit(projected + face.solve(right_side, residual / step, deadline))
     return Polished(best, least, least <= max(tolerance, _STALLED), time.monotonic() > deadline)
