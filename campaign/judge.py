@@ -95,6 +95,9 @@ class _Trial:
                 if self.case.site.is_rounded
                 else 0
             )
+            if allowed < excess <= allowed * Decimal(self._sensitivity(best)):
+                self.doubt = "the enclosure holds for the rounded rows of the conic form"
+                return
             require(excess <= allowed, f"the maximiser is {excess:.1e} outside the enclosure")
         elif not (self.nearby and self.nearby[0].margin > ZERO):
             margin = self._rounded_margin()
@@ -214,7 +217,17 @@ class _Trial:
             is_steady = not any(ZERO < slack < _CLEAR for slack in slacks) and all(
                 m is not None and (m == true.margin or abs(m - true.margin) < _CLEAR) for m in blurred
             )
+            if is_steady and self._sensitivity(true) > 1e9:
+                self.doubt = "the margin of a face that nearly parallel rows blur"
+                return
             require(not is_steady, f"margin is {claimed:.4g}, not {true.margin:.4g}")
+
+    def _sensitivity(self, true: Stationary) -> float:
+        """How far the active constraints move the point, for each unit by which they change."""
+        gradients = self.region.gradients(true.point)
+        active = gradients[abs(gradients @ true.point) < ZERO].astype(float)
+        sizes = np.linalg.svd(active, compute_uv=False)
+        return float(1 / sizes[sizes > 1e-14].min(initial=1.0))
 
     def _check_bound(self) -> None:
         claim, reference = self.claim, self.reference

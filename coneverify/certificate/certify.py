@@ -128,7 +128,7 @@ class _Case:
                 break
             if test.margin > self.quadratic.noise and prover.strict(test):
                 break
-            if test.is_flat and prover.hint is None and prover.plateau(test):
+            if self._is_level(test) and prover.hint is None and prover.plateau(test):
                 break
             if prover.hint is None or time.monotonic() > self.deadline:
                 break
@@ -156,8 +156,11 @@ class _Case:
         elif prover.bound(search.proof, finding.is_feasible):
             self.upper_bound = prover.established.upper_bound
             is_unsettled = not self._is_proved() and self.finding.better_point is None
-            if is_unsettled and self.test is not None and self.test.is_flat:
+            if is_unsettled and self.test is not None and self._is_level(self.test):
                 prover.plateau_by_bound(self.test)
+
+    def _is_level(self, test: SecondOrder) -> bool:
+        return test.is_flat and self.finding.is_stationary_to_rounding(self.quadratic)
 
     def _is_proved(self) -> bool:
         return self.prover is not None and self.prover.established.verdict is not Verdict.UNDECIDED
@@ -227,7 +230,7 @@ def _judged(
         verdict = Verdict.NOT_LOCAL_MAX
     elif test.is_maximum and finding.residual * quadratic.norm < tol * test.margin:
         verdict = Verdict.STRICT_LOCAL_MAX
-    elif test.is_plateau and finding.residual * quadratic.norm <= quadratic.noise:
+    elif test.is_plateau and finding.is_stationary_to_rounding(quadratic):
         verdict = Verdict.PLATEAU
     open_question = "v is stationary, but the margin is too near zero to decide"
     if time.monotonic() > deadline:

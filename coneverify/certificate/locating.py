@@ -16,6 +16,7 @@ from coneverify.search.ascent import ascend
 
 _ASCENT_STEPS = (4, 40, 200)
 _EXACT = 1e-11
+_BLURRED = 1e-5
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,10 @@ class Finding:
     is_feasible: bool = True
     margin: float | None = None
     better_point: Array | None = None
+
+    def is_stationary_to_rounding(self, quadratic: Quadratic) -> bool:
+        """With no margin to hold the point, a larger residual may mean that nothing is stationary."""
+        return self.residual is not None and self.residual * quadratic.norm <= quadratic.noise
 
 
 def locate(
@@ -46,7 +51,7 @@ def locate(
         return Finding(candidate, Verdict.NOT_LOCAL_MAX, reason, is_feasible=False)
 
     start = climbed = candidate if np.array_equal(nearest, candidate) else unit(nearest)
-    targets = []
+    targets, least = [], np.inf
     for steps in (0, *_ASCENT_STEPS):
         climbed = _climb(quadratic, start, climbed, steps) if steps else climbed
         if has_left := norms(climbed - candidate) > 4 * tol:
@@ -55,10 +60,12 @@ def locate(
         if polished.converged and norms(polished.point - candidate) <= tol:
             return Finding(polished.point, residual=polished.residual)
         targets += [polished.point] * polished.converged
+        least = min(least, polished.residual if not polished.converged else least)
         if not polished.converged and polished.is_late:
             return Finding(start, reason="the time limit passed while v was being polished")
     undecided = Finding(start, reason="v is close to stationary, but polishing did not settle")
-    if not (has_left or targets):
+    # Newton's method on differences cannot resolve a kink within their step.
+    if not (has_left or targets) or (quadratic.cone.form is None and least < _BLURRED):
         return undecided
     better = _better_nearby(quadratic, start, [climbed, *targets])
     if better is None:

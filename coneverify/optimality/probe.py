@@ -13,6 +13,8 @@ from coneverify.optimality.face import Face, range_of
 from coneverify.optimality.neighbours import STEPS, Neighbourhood
 from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
 
+_SCREENED, _SCREENING_STEPS = 96, 12
+
 
 @dataclass(frozen=True)
 class Direction:
@@ -108,6 +110,27 @@ class Probe(Neighbourhood):
         margin, error, push = face.softest(self.deadline)
         return Direction(margin, error + self._error(off_point), push, jacobian @ push)
 
+    def promising_pushes(self, count: int) -> Array:
+        """The best distinct ends of many random directions, after gradient steps as one batch."""
+        pushes, norm = self.random_pushes(_SCREENED), self.quadratic.norm
+        for _ in range(_SCREENING_STEPS):
+            moves = self._change(pushes, self.reach)
+            moves -= np.outer(moves @ self.point, self.point)
+            lengths = np.linalg.norm(moves, axis=1, keepdims=True)
+            is_open = lengths[:, 0] > 1e-3
+            pushes, moves = pushes[is_open] / lengths[is_open], moves[is_open] / lengths[is_open]
+            images = self.quadratic.apply(moves)
+            levels = np.vecdot(moves, images - norm * (pushes - moves))
+            order = np.argsort(-levels)
+            ranked, closeness = pushes[order], moves[order] @ moves[order].T
+            if not len(pushes) or time.monotonic() > self.deadline:
+                break
+            pushes = (
+                moves + (images - levels[:, None] * moves) / np.maximum(levels + norm, norm)[:, None]
+            )
+        is_repeat = np.tril(closeness > 0.999, -1).any(axis=1)
+        return np.asarray(ranked[~is_repeat][:count])
+
     def gradient_step(self, direction: Direction) -> Array:
         move = direction.move
         level = self.value - (direction.margin if np.isfinite(direction.margin) else 0.0)
@@ -143,7 +166,9 @@ class Probe(Neighbourhood):
         norm = self.quadratic.norm
         if direction.margin < -direction.error:
             tolerance = min(tolerance, -direction.margin / norm / 8 + 10 * self.reach)
-        steps = 20 * self.quadratic.noise / norm * 10.0 ** np.arange(8)[:, None]
+        # Where the slope has been read, the finest steps would only add the projection's own error.
+        finest = (2000 if self.is_polyhedral else 20) * self.quadratic.noise / norm
+        steps = finest * 10.0 ** np.arange(8)[:, None]
         steps = steps[: 1 + np.count_nonzero(steps[1:] < self.reach)]
         misfits = np.linalg.norm(self._change(direction.push[None], steps) - direction.move, axis=1)
         return bool((misfits <= tolerance + self._projection_noise / steps[:, 0]).all())

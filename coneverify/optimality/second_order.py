@@ -8,6 +8,7 @@ and any critical direction bounds it from above.
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +18,7 @@ from coneverify.optimality.probe import Direction, Probe
 from coneverify.optimality.quadratic import ROUNDOFF, Quadratic
 
 _LONGEST_DRIFT = 1e-4
-_SEARCH_STARTS, _SEARCH_STEPS = 4, 12
+_SEARCH_STARTS, _SEARCH_STEPS = 6, 40
 _SEARCH_LIMIT = 500  # in a larger space, a settled kink is not searched for its exact margin
 
 
@@ -126,14 +127,20 @@ class SecondOrderTest:
         if is_settled and self.quadratic.size > _SEARCH_LIMIT:
             return lower, [lower]
         subspace = self._probe.softest(self._probe.extreme_piece(widest=False)[0])
-        starts = [lower.push, -lower.push, subspace.push]
+
+        def starts() -> Iterator[Array]:
+            yield from (lower.push, -lower.push, subspace.push)
+            is_small = self.quadratic.size <= _SEARCH_LIMIT
+            yield from (self._probe.promising_pushes if is_small else self._probe.random_pushes)(
+                _SEARCH_STARTS
+            )
+
         directions: list[Direction] = []
-        for push in [*starts, *self._probe.random_pushes(_SEARCH_STARTS)]:
+        for push in starts():
             directions += self._descend_from(push)
             least = min((direction.margin for direction in directions), default=np.inf)
-            if (
-                lower.error < np.inf and least <= lower.margin + min(lower.error, 1e-6)
-            ) or time.monotonic() > self._probe.deadline:
+            is_attained = lower.error < np.inf and least <= lower.margin + min(lower.error, 1e-6)
+            if is_attained or time.monotonic() > self._probe.deadline:
                 break
         if not directions or not is_settled:
             # Multipliers below the probe's reach look like kinks; the face at y itself knows better.

@@ -262,3 +262,12 @@ def test_a_bound_is_given_even_with_no_time_at_all(tmp_path):
     assert certificate.is_local_max is not False and certificate.is_global is not False
     certificate.save(tmp_path / "c.json")
     assert verify(tmp_path / "c.json").status in ("verified", "unsupported")
+
+
+def test_the_margin_at_a_kink_is_the_least_of_several_dips():
+    # Every multiplier is zero. The critical directions are mixes of three steps, searched on a grid.
+    X = np.array([[0.0, 0, 0, 1], [0, 0, 0, 1], [0, 0, 1, 0], [1, 1, 0, -1]])
+    steps = np.array([[-3.0, 1, 1, 1], [-1, -1, 1, 1], [-1, -1, -1, 3]])
+    mixes = np.stack(np.meshgrid(*[np.linspace(0, 1, 41)] * 3), axis=-1).reshape(-1, 3)[1:] @ steps
+    best = np.max(np.sum(mixes @ X * mixes, axis=1) / np.sum(mixes**2, axis=1))
+    assert certify(X, np.ones(4), Monotone(4)).margin == pytest.approx(1 - best, abs=1e-3)
