@@ -7,8 +7,10 @@ proves nothing; its error is the distance of its value from the maximum.
 from __future__ import annotations
 
 import importlib.util
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -44,10 +46,19 @@ def dual_relaxation(X: Array) -> float:
     return problem.solve(solver=cp.SCS, eps=1e-6)
 
 
+def closed_draws(cone: Cone, rng: Rng) -> Iterator[tuple[Array, Any] | None]:
+    """Noise with its best vector, or None where the gap stays open, as where the relaxation is loose."""
+    while True:
+        X = noise(cone.ambient_dim, rng)
+        found = maximize(X, cone, restarts=128, rng=rng)
+        is_closed = certify(X, found.point, cone, scope="global", time_limit=4).is_global
+        yield (X, found) if is_closed else None
+
+
 def global_proof(cone: Cone, relaxation: Callable[[Array], float], rng: Rng, quick: bool) -> Contest:
     draws = 1 if quick else 3
-    matrices = [noise(cone.ambient_dim, rng) for _ in range(draws)]
-    best = [maximize(X, cone, restarts=128, rng=rng) for X in matrices]
+    closed = filter(None, islice(closed_draws(cone, rng), 20))
+    matrices, best = zip(*islice(closed, draws), strict=True)
 
     def ours() -> list[float]:
         pairs = zip(matrices, best, strict=True)
@@ -101,3 +112,8 @@ JOBS = [
     Job("copositivity, clique matrix, 20", partial(cliques, 20)),
     Job("copositivity, clique matrix, 28", partial(cliques, 28)),
 ]
+
+if __name__ == "__main__":
+    for size, count in ((100, 100), (200, 20)):
+        outcomes = islice(closed_draws(Orthant(size), np.random.default_rng(0)), count)
+        print(f"orthant, n = {size}: {sum(o is not None for o in outcomes)} of {count} proved global")

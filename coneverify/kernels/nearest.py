@@ -18,7 +18,7 @@ from coneverify.kernels.splitting import Splitting
 
 _EXACT = 2e-14
 _HIDDEN = 5e-13
-_SMALL_ORDER = 600
+_SMALL_ORDER = 1000
 _MODERATE = 30.0
 _CHUNK_ENTRIES = 12_000
 _NEGLIGIBLE = 1e-13
