@@ -47,7 +47,7 @@ def dual_relaxation(X: Array) -> float:
 
 
 def closed_draws(cone: Cone, rng: Rng) -> Iterator[tuple[Array, Any] | None]:
-    """Noise with its best vector, or None where the gap stays open, as where the relaxation is loose."""
+    """Noise with its best vector, or None where the gap stays open."""
     while True:
         X = noise(cone.ambient_dim, rng)
         found = maximize(X, cone, restarts=128, rng=rng)

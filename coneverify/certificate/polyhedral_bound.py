@@ -18,6 +18,7 @@ from coneverify.search.copositive import decide_copositive
 from coneverify.search.splitting import Splitting
 
 _FIRST_STEPS = 20
+_USUAL_STEPS = 150  # nearly every tight relaxation is solved by then
 _MORE_STEPS = 400
 _LEVEL_STEPS = 60
 _BISECTIONS = 12
@@ -78,7 +79,8 @@ class _Prover:
         loose = max(tight, bracket.value + bracket.tolerance / 2)
         if not has_time(self.count, bracket.share(0.2), _FIRST_STEPS):  # secure a fair bracket first
             self._bisect(bracket.share(0.6))
-        yield (N := self._split(tight, _FIRST_STEPS, bracket.share(0.2), anchor))
+        steps = _FIRST_STEPS if self.count <= _FEW_ROWS else _USUAL_STEPS
+        yield (N := self._split(tight, steps, bracket.share(0.2), anchor))
         bracket.explore()
         yield None
         if self.count > _FEW_ROWS:

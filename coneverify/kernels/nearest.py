@@ -18,7 +18,7 @@ from coneverify.kernels.splitting import Splitting
 
 _EXACT = 2e-14
 _HIDDEN = 5e-13
-_SMALL_ORDER = 1000
+_SMALL_ORDER, _SMALL_BLOCK = 1000, 600
 _MODERATE = 30.0
 _CHUNK_ENTRIES = 12_000
 _NEGLIGIBLE = 1e-13
@@ -76,7 +76,7 @@ class Solver:
         if max(height, width) <= _SMALL_ORDER:
             hidden = amplified(system, system.kink_point(solutions)[doubtful])
             errors[doubtful] = hidden * np.maximum(residual[doubtful] / DAMPING, 0.5)
-        elif not system.is_dense and system.product.basis_entries <= _SMALL_ORDER**2:
+        elif not system.is_dense and system.product.basis_entries <= _SMALL_BLOCK**2:
             errors[doubtful] = np.inf  # left to Newton's method, whose factors are sparse
         else:  # a second run costs far less than a factorisation
             again = self._splitting.solve(batch[doubtful], noise(height) / np.sqrt(height))
