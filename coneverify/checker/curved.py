@@ -17,7 +17,7 @@ from scipy import sparse
 
 from coneverify.checker.ball import Ball, Product, float_above
 from coneverify.checker.cone import Block, Geometry, Member, symmetric_positions
-from coneverify.checker.exact import as_floats, as_integers, bits, dot_work
+from coneverify.checker.exact import as_floats, as_integers, bits
 from coneverify.checker.fields import Dense, Index, Integers, Record
 from coneverify.checker.outcome import BYTE, Meter, expect, limit, require
 
@@ -95,11 +95,10 @@ class CurvedNormal:
 class CurvedTerm:
     """The block's part of κ and H at one point."""
 
-    def __init__(self, normal: CurvedNormal, member: Member, meter: Meter) -> None:
+    def __init__(self, normal: CurvedNormal, member: Member) -> None:
         embed, matrix, order = normal.embed, normal.matrix, len(normal.factor)
         self._times_factor = normal.times_factor
         slack, scale = member.slack[normal.rows], member.slack_scale / arb(2) ** normal.exponent
-        meter.spend(dot_work(normal.weights, slack))
         # ⟨Y, S⟩ nearly cancels, so it is summed exactly.
         self._overlap = arb(int(normal.weights @ slack)) * normal.weight_scale * scale
         floats, size = as_floats(slack)

@@ -121,8 +121,7 @@ class Inequality:
     def __init__(self, normal: Normal, member: Member) -> None:
         self.normal, self._member = normal, member
         self.rows, self.weights = normal.rows, normal.weights
-        meter = Meter()
-        self.curved = [CurvedTerm(part, member, meter) for part in normal.curved]
+        self.curved = [CurvedTerm(part, member) for part in normal.curved]
 
     def deficit(self, reach: float) -> arb:
         """κ."""
