@@ -82,7 +82,7 @@ def _ends_of_spectrum(quadratic: Quadratic, deadline: float) -> tuple[Array, Arr
         vectors = np.linalg.eigh(quadratic.matrix)[1]
         return vectors[:, -1].copy(), vectors[:, 0].copy()
     is_hurried = not can_finish(min(quadratic.size, MAX_ORDER), deadline, CHOLESKY)
-    steps = min(_KRYLOV // 10 if is_hurried else _KRYLOV, 2 + 10**7 // quadratic.size)
+    steps = min(_KRYLOV // 10 if is_hurried else _KRYLOV, 2 + 2 * 10**6 // quadratic.size)
     vectors = ritz_pairs(quadratic, steps, np.random.default_rng(0))[1]
     return unit(vectors[-1]), unit(vectors[0])
 
