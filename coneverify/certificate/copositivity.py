@@ -32,7 +32,6 @@ from coneverify.checker.outcome import Rejected, Unsupported
 from coneverify.clock import CHOLESKY, can_finish, deadline_after
 from coneverify.cones.base import Cone
 from coneverify.cones.form import ConicForm
-from coneverify.cones.general import FormProjector
 from coneverify.cones.orthant import Orthant
 from coneverify.errors import AccuracyError, InputError, LimitError
 from coneverify.labels import Labelled, Labels, align, split_labels
@@ -149,7 +148,7 @@ def _by_bound(A: Any, positive: Quadratic, form: ConicForm, deadline: float) -> 
         return Decision()
     scaled, lifted = Scaled(geometry), best
     if form.auxiliary_dim:
-        lifted = np.r_[best, FormProjector(form).lift(best)[1] / scaled.columns[form.dim :]]
+        lifted = np.r_[best, cone.auxiliary_values_flat(best) / scaled.columns[form.dim :]]
     point = exact_point(Contact(scaled, lifted), tight=False)
     if not geometry.holds(geometry.exact @ point):
         return Decision()

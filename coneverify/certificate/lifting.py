@@ -85,10 +85,8 @@ class LiftedProblem:
         """The vector w above a flat point of the cone."""
         if not self.lifting.auxiliary:
             return point
-        from coneverify.cones.general import FormProjector
-
         columns, exponents = np.array(self.lifting.auxiliary).T
-        u = FormProjector(self.form).lift(point)[1]
+        u = self.quadratic.cone.auxiliary_values_flat(point)
         if len(columns) < len(u):
             used = np.union1d(self.lifting.rows, np.flatnonzero(~self.form.rows_of("nonneg")))
             B = self.form.B[used.astype(int)].toarray()

@@ -59,10 +59,12 @@ def locate(
         polished = polish(quadratic, climbed, deadline)
         if polished.converged and norms(polished.point - candidate) <= tol:
             return Finding(polished.point, residual=polished.residual)
-        targets += [polished.point] * polished.converged
-        least = min(least, polished.residual if not polished.converged else least)
-        if not polished.converged and polished.is_late:
+        if polished.converged:
+            targets.append(polished.point)
+        elif polished.is_late:
             return Finding(start, reason="the time limit passed while v was being polished")
+        else:
+            least = min(least, polished.residual)
     undecided = Finding(start, reason="v is close to stationary, but polishing did not settle")
     # Newton's method on differences cannot resolve a kink within their step.
     if not (has_left or targets) or (quadratic.cone.form is None and least < _BLURRED):

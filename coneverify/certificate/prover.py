@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import msgspec
 import numpy as np
@@ -24,9 +23,6 @@ from coneverify.checker.outcome import Rejected, Unsupported, require
 from coneverify.errors import AccuracyError, LimitError
 from coneverify.optimality.quadratic import Quadratic
 from coneverify.optimality.second_order import SecondOrder
-
-if TYPE_CHECKING:
-    from coneverify.cones.general import FormProjector
 
 _NO_PROOF = (Rejected, Unsupported, AccuracyError, LimitError, np.linalg.LinAlgError)
 _SMALL_MARGIN = 1e-4
@@ -128,17 +124,11 @@ class Prover:
         return Scaled(self.examination.cone())
 
     @cached_property
-    def _projector(self) -> FormProjector:
-        from coneverify.cones.general import FormProjector
-
-        return FormProjector(self._quadratic.cone.required_form("a proof"))
-
-    @cached_property
     def _contact(self) -> Contact:
         return self._contact_at(self._point)
 
     def _contact_at(self, point: Array) -> Contact:
         auxiliary = self._scaled.columns[len(point) :]
         if auxiliary.size:
-            auxiliary = self._projector.lift(point)[1] / auxiliary
+            auxiliary = self._quadratic.cone.auxiliary_values_flat(point) / auxiliary
         return Contact(self._scaled, np.r_[point, auxiliary])

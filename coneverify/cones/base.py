@@ -236,6 +236,10 @@ class Cone:
         """For each row, its projection and the trace of the derivative there."""
         return self.project_flat(batch), np.array([self.derivative_flat(y).trace() for y in batch])
 
+    def auxiliary_values_flat(self, x: Array) -> Array:
+        """Values u of the form's auxiliary variables with Ax + Bu ∈ K, for a flat point of the cone."""
+        return self._projector.lift(x)[1]
+
     def rays(self) -> Array | None:
         """Flat vectors (rows) that generate the cone, where they are few and known."""
         return None
